@@ -1,0 +1,5 @@
+import sys
+
+from bssgui.cli import main
+
+sys.exit(main())

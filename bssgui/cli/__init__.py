@@ -1,0 +1,45 @@
+"""Arguments to library calls. Each command loads what it needs only when it runs."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from bssgui.core.errors import InputError
+
+COMMANDS = {
+    "enhance": "reduce the noise around a talker, from a file or a device",
+    "separate": "give each of several talkers a track of their own",
+    "lattice": "unmix two instantaneous mixtures with LatticeICA",
+    "devices": "list the audio devices",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command: a module here with `add_arguments(parser)` and `run(arguments)`."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    if words and words[0] in COMMANDS:
+        name = words.pop(0)
+        summary = COMMANDS[name]
+        parser = argparse.ArgumentParser(
+            f"bssgui {name}", description=f"{summary[0].upper()}{summary[1:]}."
+        )
+    else:
+        name = "window"
+        listing = "".join(f"  {command:10} {summary}\n" for command, summary in COMMANDS.items())
+        parser = argparse.ArgumentParser(
+            "bssgui",
+            description="See and hear blind source separation. Opens the window.",
+            epilog=f"commands (each takes --help):\n{listing}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+    command = import_module(f"bssgui.cli.{name}")
+    command.add_arguments(parser)
+    try:
+        return command.run(parser.parse_args(words)) or 0
+    except InputError as error:
+        print(f"bssgui: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("bssgui: interrupted.", file=sys.stderr)
+        return 130

@@ -1,0 +1,1 @@
+"""LatticeICA: geometric separation of two instantaneous mixtures."""

@@ -1,0 +1,1 @@
+"""Separation of talkers who speak at once."""

@@ -1,0 +1,99 @@
+"""What can be set, with each default, range, unit and help text written once.
+
+Imports nothing heavy: the command line reads this to print its help.
+"""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from bssgui.core.errors import InputError
+
+MAX_MICROPHONES = 8
+
+METHODS = {
+    "tracking": "Updates in every frame, so it acts at once. Removes the most noise.",
+    "gated": "The paper's proposal: learns from 3 s blocks, only while somebody talks.",
+    "conventional": "The paper's baseline: learns from every 3 s block, speech or not.",
+}
+
+
+@dataclass(frozen=True)
+class Knob:
+    """How a numeric setting is checked and shown."""
+
+    label: str
+    unit: str
+    low: float
+    high: float
+    step: float
+    help: str
+
+    def check(self, value: object) -> None:
+        whole = isinstance(self.step, int)
+        if (
+            not isinstance(value, Integral if whole else Real)
+            or not self.low <= float(value) <= self.high  # type: ignore[arg-type]
+        ):
+            kind = "a whole number" if whole else "a number"
+            raise InputError(
+                f"{self.label} must be {kind} from {self.low:g} to {self.high:g}, not {value!r}."
+            )
+
+
+KNOBS = {
+    "kurtosis_threshold": Knob(
+        "K_th", "kurtosis", 0, 1000, 0.5,
+        "A block whose score K_s reaches this counts as speech and is learnt from. "
+        "Too high misses talkers; too low learns from noise.",
+    ),
+    "oversubtraction": Knob(
+        "Over-subtraction α", "× noise", 0, 10, 0.05,
+        "How many times the estimated noise power is subtracted. "
+        "More is quieter, but thins the voice.",
+    ),
+    "floor": Knob(
+        "Floor β", "× level", 0, 1, 0.005,
+        "The gain left where the subtraction would remove everything. "
+        "More keeps some background, which hides warbling.",
+    ),
+    "hangover": Knob(
+        "Hangover", "blocks", 0, 20, 1,
+        "How many blocks without speech the gated method keeps learning before it resets.",
+    ),
+    "iterations": Knob(
+        "Iterations", "per block", 1, 500, 1,
+        "Higher-order ICA steps per block, for gated and conventional. More converges further.",
+    ),
+    "processing_rate": Knob(
+        "Processing rate", "Hz", 8000, 48000, 1,
+        "The sample rate of the analysis. The output holds frequencies up to half of it.",
+    ),
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything that decides an enhancer's output, apart from the audio and the geometry.
+
+    `kurtosis_threshold` is K_th, where None means automatic; `oversubtraction` is α and `floor`
+    is β. A `processing_rate` of None means the method's own.
+    """
+
+    method: str = "tracking"
+    kurtosis_threshold: float | None = None
+    oversubtraction: float = 2.0
+    floor: float = 0.03
+    hangover: int = 1
+    iterations: int = 30
+    processing_rate: int | None = None
+    low_delay: bool = False
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise InputError(f"There is no method {self.method!r}; choose {', '.join(METHODS)}.")
+        if self.kurtosis_threshold == "auto":
+            object.__setattr__(self, "kurtosis_threshold", None)
+        for name, knob in KNOBS.items():
+            value = getattr(self, name)
+            if value is not None or getattr(Settings, name) is not None:
+                knob.check(value)

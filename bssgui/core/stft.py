@@ -1,0 +1,118 @@
+"""Streaming short-time Fourier transform.
+
+Spectra are `(n_frames, n_channels, n_bins)`. Frame t ends at sample `(t + 1) * hop`, so it never
+looks ahead; zeros stand in before the first sample.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+
+def _hann(length: int) -> np.ndarray:
+    return np.hanning(length + 1)[:-1]
+
+
+@dataclass(frozen=True)
+class Framing:
+    """Frame sizes in samples.
+
+    Only the last `span` samples of a frame, a multiple of `hop`, are synthesised, so `span` is the
+    algorithmic delay. Below `n_fft` the window leans towards the newest samples, which keeps the
+    frequency resolution of a long frame at the delay of a short one.
+    """
+
+    rate: int
+    n_fft: int
+    hop: int
+    span: int
+
+    @property
+    def n_bins(self) -> int:
+        return self.n_fft // 2 + 1
+
+    @property
+    def frame_seconds(self) -> float:
+        return self.hop / self.rate
+
+    @property
+    def lag_frames(self) -> int:
+        """How many later frames overlap the newest hop of a frame."""
+        return self.span // self.hop - 1
+
+    @cached_property
+    def frequencies(self) -> np.ndarray:
+        return np.fft.rfftfreq(self.n_fft, 1 / self.rate)
+
+    @cached_property
+    def analysis_window(self) -> np.ndarray:
+        if self.span == self.n_fft:
+            return _hann(self.n_fft).astype(np.float32)
+        fall = self.span // 2
+        rise = self.n_fft - fall
+        halves = _hann(2 * rise)[:rise], _hann(2 * fall)[fall:]
+        return np.sqrt(np.concatenate(halves)).astype(np.float32)
+
+    @cached_property
+    def synthesis_window(self) -> np.ndarray:
+        """The `span` weights that make analysis followed by overlap-add exact."""
+        analysis = self.analysis_window[-self.span :]
+        taper = analysis if self.span == self.n_fft else _hann(self.span) / analysis.clip(1e-9)
+        overlap = (analysis * taper).reshape(-1, self.hop).sum(axis=0)
+        return (taper / np.tile(overlap, self.span // self.hop)).astype(np.float32)
+
+
+class Analyser:
+    """Turns chunks of any size into the frames that they complete."""
+
+    def __init__(self, framing: Framing, n_channels: int) -> None:
+        self.framing = framing
+        self._tail = np.zeros((n_channels, framing.n_fft - framing.hop), np.float32)
+
+    def push(self, chunk: np.ndarray) -> np.ndarray:
+        """`(n_samples, n_channels)` to complex64 `(n_frames, n_channels, n_bins)`."""
+        framing = self.framing
+        samples = np.concatenate([self._tail, chunk.T], axis=1, dtype=np.float32)
+        n_frames = (samples.shape[1] - framing.n_fft) // framing.hop + 1
+        self._tail = samples[:, n_frames * framing.hop :].copy()
+        if n_frames == 0:
+            return np.zeros((0, len(samples), framing.n_bins), np.complex64)
+        frames = sliding_window_view(samples, framing.n_fft, axis=1)[:, :: framing.hop]
+        return fft.rfft(np.multiply(frames.swapaxes(0, 1), framing.analysis_window, order="C"))
+
+
+class Synthesiser:
+    """Overlap-add. Gives `hop` samples per frame, `lag_frames` hops behind the analyser."""
+
+    def __init__(self, framing: Framing, n_channels: int) -> None:
+        self.framing = framing
+        self._tail = np.zeros((framing.lag_frames, n_channels, framing.hop), np.float32)
+
+    def push(self, spectra: np.ndarray) -> np.ndarray:
+        """`(n_frames, n_channels, n_bins)` to float32 `(n_frames * hop, n_channels)`."""
+        framing = self.framing
+        n_frames, n_channels, _ = spectra.shape
+        frames = fft.irfft(spectra, framing.n_fft)[..., -framing.span :]
+        frames *= framing.synthesis_window
+        hops = np.zeros((n_frames + framing.lag_frames, n_channels, framing.hop), np.float32)
+        hops[: framing.lag_frames] = self._tail
+        # Oldest frame first, so that the rounding does not depend on the chunk size.
+        for part in range(framing.lag_frames, -1, -1):
+            hops[part : part + n_frames] += frames[..., part * framing.hop :][..., : framing.hop]
+        self._tail = hops[n_frames:].copy()
+        return hops[:n_frames].swapaxes(1, 2).reshape(-1, n_channels)
+
+
+def analyse(audio: np.ndarray, framing: Framing) -> np.ndarray:
+    """Every frame that is needed to rebuild `audio`, `(n_samples, n_channels)`."""
+    padding = -len(audio) % framing.hop + framing.lag_frames * framing.hop
+    return Analyser(framing, audio.shape[1]).push(np.pad(audio, ((0, padding), (0, 0))))
+
+
+def synthesise(spectra: np.ndarray, framing: Framing, n_samples: int) -> np.ndarray:
+    """The inverse of `analyse`."""
+    audio = Synthesiser(framing, spectra.shape[1]).push(spectra)
+    return audio[framing.lag_frames * framing.hop :][:n_samples]

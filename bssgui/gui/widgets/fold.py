@@ -1,0 +1,38 @@
+"""A heading that folds its controls away."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSizePolicy, QToolButton, QVBoxLayout, QWidget
+
+
+class Fold(QWidget):
+    """Shows `contents` under `title` while open."""
+
+    def __init__(
+        self, title: str, help_text: str, *contents: QWidget, opened: bool = False
+    ) -> None:
+        super().__init__()
+        self.button = QToolButton()
+        self.button.setText(title)
+        self.button.setToolTip(help_text)
+        self.button.setAccessibleName(title)
+        self.button.setCheckable(True)
+        self.button.setStyleSheet("QToolButton { border: none; font-weight: 600; }")
+        self.button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self._body = QWidget()
+        inside = QVBoxLayout(self._body)
+        inside.setContentsMargins(0, 2, 0, 4)
+        for widget in contents:
+            inside.addWidget(widget)
+        outside = QVBoxLayout(self)
+        outside.setContentsMargins(0, 0, 0, 0)
+        outside.setSpacing(2)
+        outside.addWidget(self.button)
+        outside.addWidget(self._body)
+        self.button.toggled.connect(self._show_body)
+        self.button.setChecked(opened)
+        self._show_body(opened)
+
+    def _show_body(self, opened: bool) -> None:
+        self.button.setArrowType(Qt.ArrowType.DownArrow if opened else Qt.ArrowType.RightArrow)
+        self._body.setVisible(opened)

@@ -1,0 +1,73 @@
+"""A named slider with a number box and a unit."""
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QLabel, QSlider, QWidget
+
+from bssgui.core.settings import Knob
+
+_TICKS = 1000
+
+
+class KnobSlider(QWidget):
+    """Edits one number. `changed` reports the user's edits, never `set_value`.
+
+    The slider ends at `slider_high`, if given, while the box takes the knob's whole range.
+    A `curve` above 1 gives small values more of the slider's travel.
+    """
+
+    changed = Signal(float)
+
+    def __init__(
+        self, knob: Knob, value: float, *, slider_high: float | None = None, curve: float = 1.0
+    ) -> None:
+        super().__init__()
+        self._knob = knob
+        self._range = (knob.high if slider_high is None else slider_high) - knob.low
+        self._curve = curve
+        self.label = QLabel(knob.label)
+        self.box = QDoubleSpinBox()
+        self.box.setDecimals(len(f"{knob.step:f}".rstrip("0").partition(".")[2]))
+        self.box.setRange(knob.low, knob.high)
+        self.box.setSingleStep(knob.step)
+        self.box.setSuffix(f" {knob.unit}" if knob.unit else "")
+        self.box.setKeyboardTracking(False)
+        self.box.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setRange(0, _TICKS)
+        self.slider.setSingleStep(max(_TICKS // 100, round(_TICKS * knob.step / self._range)))
+        self.slider.setPageStep(max(_TICKS // 10, self.slider.singleStep()))
+        self.setToolTip(knob.help)
+        for editor in (self.box, self.slider):
+            editor.setAccessibleName(knob.label)
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setVerticalSpacing(0)
+        grid.setColumnStretch(0, 1)
+        grid.addWidget(self.label, 0, 0)
+        grid.addWidget(self.box, 0, 1)
+        grid.addWidget(self.slider, 1, 0, 1, 2)
+        self.set_value(value)
+        self.box.valueChanged.connect(self._typed)
+        self.slider.valueChanged.connect(self._slid)
+
+    def value(self) -> float:
+        return self.box.value()
+
+    def set_value(self, value: float) -> None:
+        share = max(0.0, value - self._knob.low) / self._range
+        with QSignalBlocker(self.box), QSignalBlocker(self.slider):
+            self.box.setValue(value)
+            if not self.slider.isSliderDown():
+                self.slider.setValue(round(_TICKS * share ** (1 / self._curve)))
+
+    def _typed(self, value: float) -> None:
+        self.set_value(value)
+        self.changed.emit(value)
+
+    def _slid(self, tick: int) -> None:
+        steps = round(self._range * (tick / _TICKS) ** self._curve / self._knob.step)
+        before = self.value()
+        with QSignalBlocker(self.box):
+            self.box.setValue(self._knob.low + steps * self._knob.step)
+        if self.value() != before:
+            self.changed.emit(self.value())

@@ -1,0 +1,1 @@
+"""Runs the core on files and devices, in threads, without Qt."""

@@ -1,0 +1,1 @@
+"""Simulated rooms, sample voices and teaching sources."""

@@ -1,0 +1,1 @@
+"""Data files that the app reads."""
