@@ -11,11 +11,10 @@ import numpy as np
 import soundfile
 
 from bssgui.audio.decoders import open_decoder, sndfile_name
+from bssgui.audio.limits import MAX_CHANNELS, check_limits
 from bssgui.audio.output_file import PathLike, atomic_output, cannot_write
 from bssgui.core.errors import InputError
 
-MIN_RATE, MAX_RATE = 8000, 192000
-MAX_CHANNELS = 16
 # Float files may be scaled like 32-bit integers. Anything larger is not sound.
 MAX_SAMPLE = 2.0**32
 
@@ -118,16 +117,6 @@ class AudioReader:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-def check_limits(source: str, rate: int, n_channels: int) -> None:
-    """Refuse a file or device whose rate or channel count is past the stated limits."""
-    if not MIN_RATE <= rate <= MAX_RATE:
-        raise InputError(
-            f"{source} has a sample rate of {rate} Hz; it must be {MIN_RATE} to {MAX_RATE} Hz."
-        )
-    if not 1 <= n_channels <= MAX_CHANNELS:
-        raise InputError(f"{source} has {n_channels} channels; it must have 1 to {MAX_CHANNELS}.")
 
 
 def read_audio(paths: PathLike | Sequence[PathLike]) -> tuple[np.ndarray, int]:

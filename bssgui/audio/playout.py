@@ -1,0 +1,106 @@
+"""The buffer between audio that arrives on one clock and a device that plays on another."""
+
+import numpy as np
+
+CEILING = 0.9  # The limiter's highest output.
+RELEASE = 0.2  # Seconds in which the limiter lets go by a factor of e.
+MARGIN = 0.006  # Seconds that should be left when the buffer is at its emptiest.
+REVIEW = 2.0  # Seconds between corrections of the delay.
+MAX_LIVE = 0.25  # Seconds of live audio beyond which the buffer skips ahead at once.
+MAX_GAP = 0.5  # A longer silence is a pause, not a dropout.
+
+
+class Playout:
+    """Mono samples in, limited blocks of `size` samples out. Every start, stop and jump is faded.
+
+    Live audio is held back just as long as its recent jitter needs: the buffer skips or repeats a
+    few milliseconds as the clocks drift. Paced audio, whose writer follows `queued`, plays whole.
+    """
+
+    def __init__(self, rate: int, size: int) -> None:
+        self.rate, self.size = rate, size
+        self.dropouts = 0
+        self._margin = round(MARGIN * rate)
+        # Samples before the cursor have been played, and are kept for fades and repeats.
+        self._history = size + self._margin
+        self._samples = np.zeros(self._history, np.float32)
+        self._cursor = self._history
+        self._paced = False
+        self._playing = False
+        self._tail: np.ndarray | None = None  # What to fade out during the next block.
+        self._starved = False
+        self._n_silent = 0
+        self._levels: list[int] = []
+        self._fade_in = np.sin(np.linspace(0, np.pi / 2, size, dtype=np.float32)) ** 2
+        self._decay = np.exp(-np.arange(1, size + 1) / (RELEASE * rate))
+        self._envelope = 0.0
+
+    @property
+    def queued(self) -> float:
+        """Seconds waiting to be played."""
+        return self._level / self.rate
+
+    @property
+    def _level(self) -> int:
+        return len(self._samples) - self._cursor
+
+    def push(self, samples: np.ndarray, paced: bool = False) -> None:
+        self._samples = np.concatenate([self._samples[self._cursor - self._history :], samples])
+        self._cursor = self._history
+        self._paced = paced
+        if not paced and self.queued > MAX_LIVE:
+            self.dropouts += self._playing
+            self._jump(self._level - 2 * self.size - self._margin)
+
+    def clear(self) -> None:
+        self._jump(self._level)
+        self._starved = False
+
+    def pull(self) -> np.ndarray:
+        """The next block, which is silence if too little has arrived."""
+        if self._playing and not self._paced:
+            self._follow_clock()
+        block = np.zeros(self.size, np.float32)
+        if self._level >= self.size + (0 if self._playing or self._paced else self._margin):
+            block += self._samples[self._cursor : self._cursor + self.size]
+            self._cursor += self.size
+            if not self._playing:
+                block *= self._fade_in
+            self.dropouts += self._starved
+            self._playing, self._starved, self._n_silent = True, False, 0
+        elif self._playing:
+            self._jump(0)
+            self._starved = True
+        else:
+            self._n_silent += self.size
+            if self._n_silent > MAX_GAP * self.rate:
+                self._n_silent = 0
+                self.clear()
+        if self._tail is not None:
+            block += self._tail * (1 - self._fade_in)
+            self._tail = None
+        return self._limit(block)
+
+    def _follow_clock(self) -> None:
+        self._levels.append(self._level - self.size)
+        if len(self._levels) * self.size >= REVIEW * self.rate:
+            surplus = min(self._levels) - self._margin
+            self._levels.clear()
+            if not -self._margin // 2 <= surplus <= self._margin:
+                self._jump(max(surplus, self.size - self._cursor))
+
+    def _jump(self, n_samples: int) -> None:
+        """Move the cursor, fading from what would have followed into what does."""
+        if self._playing:
+            ahead = self._samples[self._cursor - self.size : self._cursor + self.size]
+            # Where nothing follows, the last samples played backwards continue without a step.
+            self._tail = np.concatenate([ahead, ahead[::-1]])[self.size : 2 * self.size]
+        self._cursor += n_samples
+        self._playing = False
+        self._levels.clear()
+
+    def _limit(self, block: np.ndarray) -> np.ndarray:
+        peaks = np.maximum.accumulate(np.maximum(np.abs(block) / self._decay, self._envelope))
+        envelope = peaks * self._decay
+        self._envelope = envelope[-1] if envelope[-1] > CEILING else 0.0
+        return (block * (CEILING / np.maximum(envelope, CEILING))).astype(np.float32)
