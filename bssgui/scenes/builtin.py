@@ -1,0 +1,115 @@
+"""The scenes that the window offers. Importing this loads nothing heavy."""
+
+from importlib.resources import files
+from typing import TYPE_CHECKING, NamedTuple
+
+from bssgui.core.errors import InputError
+from bssgui.scenes.layout import Layout, Point, Talker, around, circular_array, line_array
+
+if TYPE_CHECKING:
+    from bssgui.scenes.room import Scene
+
+# These open at start-up, so their room responses come ready-made with the sample data.
+STORED = ("station", "cocktail")
+RESPONSE_FILE = "responses.npz"
+
+# Off the room's axes of symmetry, where reflections would arrive in pairs.
+_CENTRE = (2.9, 2.3, 1.3)
+
+
+class BuiltinScene(NamedTuple):
+    title: str
+    description: str
+    layout: Layout
+
+
+def _talker(voice: str, angle: float, *turns: tuple[float, float]) -> Talker:
+    return Talker(around(_CENTRE, angle, 1.0), voice, turns)
+
+
+def _station(microphones: tuple[Point, ...], snr_db: float, *talkers: Talker) -> Layout:
+    duration = talkers[-1].turns[-1][1] + 8
+    return Layout(
+        microphones=microphones, talkers=talkers, duration=duration, ring=36, snr_db=snr_db
+    )
+
+
+def _party(microphones: tuple[Point, ...], *talkers: Talker) -> Layout:
+    return Layout(
+        microphones=microphones,
+        talkers=talkers,
+        duration=25,
+        noise_sources=((5.3, 0.6, 2.2),),
+        snr_db=35,
+    )
+
+
+SCENES = {
+    "station": BuiltinScene(
+        "Station, 4 microphones",
+        "Two people speak in turn to a line of four microphones, with station noise all round.",
+        _station(
+            line_array(_CENTRE, 4, 0.04),
+            5,
+            _talker("ljspeech", -30, (3, 18)),
+            _talker("john", 40, (27, 42)),
+        ),
+    ),
+    "paper": BuiltinScene(
+        "Station, 2 microphones",
+        "As in the paper: two microphones, 15 s turns, and noise from 36 loudspeakers at 6 dB SNR.",
+        _station(
+            line_array(_CENTRE, 2, 0.04),
+            6,
+            _talker("norman", -40, (9, 24)),
+            _talker("cori", 30, (36, 51)),
+        ),
+    ),
+    "circle": BuiltinScene(
+        "Station, circle of 6 microphones",
+        "Three people speak in turn from different sides of a round array, in loud station noise.",
+        _station(
+            circular_array(_CENTRE, 6, 0.045),
+            3,
+            _talker("cori", 20, (3, 18)),
+            _talker("norman", 140, (24, 39)),
+            _talker("ljspeech", -100, (45, 60)),
+        ),
+    ),
+    "cocktail": BuiltinScene(
+        "Cocktail party, 2 talkers",
+        "A woman and a man talk at once into two microphones, in a quiet room.",
+        _party(
+            line_array(_CENTRE, 2, 0.08),
+            _talker("cori", -40, (0.2, 15.2), (17.5, 24.8)),
+            _talker("john", 35, (0.8, 9), (11, 24.8)),
+        ),
+    ),
+    "trio": BuiltinScene(
+        "Cocktail party, 3 talkers",
+        "Three people talk at once into a line of four microphones, in a quiet room.",
+        _party(
+            line_array(_CENTRE, 4, 0.05),
+            _talker("ljspeech", -50, (0.2, 24.8)),
+            _talker("norman", 0, (0.8, 24.8)),
+            _talker("cori", 45, (1.4, 24.8)),
+        ),
+    ),
+}
+
+
+def load_scene(key: str) -> "Scene":
+    """Simulates one of `SCENES`."""
+    import numpy as np
+
+    from bssgui.scenes.room import Responses, simulate
+
+    if key not in SCENES:
+        raise InputError(f"There is no scene {key!r}; choose {', '.join(SCENES)}.")
+    responses = None
+    if key in STORED:
+        with (files("bssgui.sample_data") / RESPONSE_FILE).open("rb") as file:
+            stored = np.load(file)
+            parts = (stored[f"{key}_{part}"].astype(np.float32) for part in Responses._fields)
+            responses = Responses(*parts)
+    return simulate(SCENES[key].layout, responses=responses)
