@@ -1,0 +1,65 @@
+"""One whole run of LatticeICA: the paper's answer, the refined one, and how each was reached."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bssgui.core.lattice.cloud import Cloud, measure_cloud
+from bssgui.core.lattice.doubts import doubt_about_data, doubt_about_lattice
+from bssgui.core.lattice.options import LatticeOptions
+from bssgui.core.lattice.paper import Lattice, fit_lattice
+from bssgui.core.lattice.refinement import Strips, refine
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`mixing` has the axes as columns, scaled for sources of unit variance, or is None."""
+
+    mixing: np.ndarray | None
+    doubt: str | None
+
+
+@dataclass(frozen=True)
+class Analysis:
+    cloud: Cloud
+    lattice: Lattice
+    strips: tuple[Strips, Strips]
+    strip_axes: np.ndarray  # from the strips' coordinates to the samples', less their mean
+    n_turns: int
+    paper: Estimate
+    refined: Estimate
+
+    def estimate(self, refined: bool) -> Estimate:
+        return self.refined if refined else self.paper
+
+
+def analyse(samples: np.ndarray, options: LatticeOptions) -> Analysis:
+    """`samples` is `(n_samples, 2)`. Raises `FlatCloudError` if they lie on one line."""
+    cloud = measure_cloud(samples)
+    lattice = fit_lattice(cloud, options)
+    refinement = refine(cloud)
+    doubt = doubt_about_data(cloud, refinement)
+    refined = cloud.colouring @ np.linalg.inv(refinement.unmixing)
+    paper = lattice.axes
+    if paper is not None:
+        unmixing = np.linalg.solve(paper, cloud.colouring)
+        spreads = np.sqrt((unmixing @ cloud.round_covariance * unmixing).sum(axis=1))
+        paper = _in_order(paper * spreads)
+    return Analysis(
+        cloud,
+        lattice,
+        refinement.strips,
+        refined,
+        refinement.n_turns,
+        Estimate(paper, doubt or doubt_about_lattice(cloud, lattice, refinement)),
+        Estimate(_in_order(refined), doubt),
+    )
+
+
+def _in_order(mixing: np.ndarray) -> np.ndarray:
+    """The order and the signs that make the diagonal large and positive."""
+    (a, b), (c, d) = mixing.tolist()
+    if abs(a * d) < abs(b * c):
+        a, b, c, d = b, a, d, c
+    first, second = (1 if a > 0 else -1), (1 if d > 0 else -1)
+    return np.array([[a * first, b * second], [c * first, d * second]])

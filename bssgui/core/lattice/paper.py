@@ -1,0 +1,199 @@
+"""LatticeICA as published.
+
+Rodríguez-Álvarez, Rojas, Lang, Rojas, Puntonet and Salmerón, "Lattice ICA for the Separation of
+Speech Signals". Equation numbers are theirs.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from bssgui.core.kernel import kernel
+from bssgui.core.lattice.cloud import Cloud
+from bssgui.core.lattice.options import KNOBS, LatticeOptions
+
+_AUTOMATIC_POINTS = 100_000
+_BLOCK = 1024
+# The experiment of section 3, as printed.
+PRINTED_MIXING = ((1.0, 0.70), (-0.30, 1.0))
+PRINTED_ESTIMATE = ((1.0, 0.72), (-0.27, 1.0))
+PRINTED_SAMPLES, PRINTED_SIDE, PRINTED_THRESHOLD = 33_684, 13, 149
+PRINTED_ERROR, PRINTED_CROSSTALK = 0.104, (-35, -32)
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """Every stage of the method. Cell arrays are `(rows, columns)`, with row 0 at the bottom."""
+
+    super_gaussian: bool
+    n_used: int  # points after thinning
+    radius: float  # in the samples' units
+    threshold: int
+    counts: np.ndarray  # points outside the radius
+    excluded: np.ndarray  # points inside it
+    prototypes: np.ndarray  # (rows, columns, 2)
+    kept: np.ndarray
+    border: np.ndarray
+    points: np.ndarray  # P1 to P4, or as many of them as exist: (4, 2), (2, 2) or (0, 2)
+
+    @property
+    def axes(self) -> np.ndarray | None:
+        """The two ICA axes as columns: the diagonals, or the edges of eq. 9."""
+        if len(self.points) < 4:
+            return None
+        p1, p2, p3, p4 = self.points
+        return np.array([p1 - p2, p3 - p4] if self.super_gaussian else [p1 - p3, p1 - p4]).T
+
+
+def fit_lattice(cloud: Cloud, options: LatticeOptions) -> Lattice:
+    points = cloud.thinned(options.max_points or _AUTOMATIC_POINTS)
+    n_used = points.shape[1]
+    side = min(math.isqrt(math.isqrt(n_used)), int(KNOBS["rows"].high))
+    rows, columns = int(options.rows or side), int(options.columns or side)
+    threshold = options.threshold
+    if threshold is None:
+        threshold = 3 * n_used // (4 * rows * columns)
+    super_gaussian = bool(cloud.kurtosis.sum() > 0)
+    if options.radius is not None:
+        radius = options.radius * cloud.mean_radius
+    elif super_gaussian:
+        radius = 1.5 * cloud.mean_radius  # eq. 13
+    else:
+        radius = 7.5 / (cloud.correlation**2 + 0.1) * math.sqrt(cloud.covariance.trace() / n_used)
+
+    cell = (cloud.high - cloud.low) / (columns, rows)
+    corner = cloud.low - cloud.mean
+
+    def count(radius: float) -> np.ndarray:
+        sums = np.zeros((2, rows, columns, 3))
+        frame = cloud.colouring, cloud.low - cloud.origin, corner, cell
+        _count_cells(points[0], points[1], *frame, radius, cloud.reach, sums)
+        return sums
+
+    def select(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        prototypes = np.zeros((rows, columns, 2))
+        kept, border = np.zeros((2, rows, columns), bool)
+        _select_cells(sums, int(threshold), cloud.low, cell, prototypes, kept, border)
+        cells = np.flatnonzero(border)
+        return prototypes, kept, border, cells[_corners(prototypes.reshape(-1, 2)[cells])]
+
+    sums = count(radius)
+    if options.radius is None:
+        # The automatic circle stops short of the cells that hold P1 to P4 when nothing is left out.
+        *_, cells = select(np.array([sums[0] + sums[1], 0 * sums[1]]))
+        gaps = np.array([cells % columns + 0.5, cells // columns + 0.5]).T * cell + corner
+        clear = min(map(math.hypot, *(abs(gaps) - cell / 2).clip(0).T), default=0.0)
+        if clear < radius:
+            radius = clear
+            sums = count(radius)
+    prototypes, kept, border, cells = select(sums)
+    counts, excluded = sums[..., 0].astype(int)
+    found = prototypes.reshape(-1, 2)[cells]
+    return Lattice(
+        super_gaussian, n_used, radius, threshold, counts, excluded, prototypes, kept, border, found
+    )
+
+
+@kernel
+def _count_cells(
+    first: np.ndarray,
+    second: np.ndarray,
+    colouring: np.ndarray,
+    from_origin: np.ndarray,
+    from_mean: np.ndarray,
+    cell: np.ndarray,
+    radius: float,
+    reach: float,
+    sums: np.ndarray,
+) -> None:
+    """Adds up the points and their places in cell widths: outside the circle, then inside it.
+
+    `from_origin` and `from_mean` locate the lattice's bottom left corner.
+    """
+    _, rows, columns, _ = sums.shape
+    single = np.float32
+    a = single(colouring[0, 0] / cell[0])
+    b, c = single(colouring[1, 0] / cell[1]), single(colouring[1, 1] / cell[1])
+    left, bottom = single(from_origin[0] / cell[0]), single(from_origin[1] / cell[1])
+    x0, y0 = single(from_mean[0] / cell[0]), single(from_mean[1] / cell[1])
+    width, height = single(cell[0] / radius), single(cell[1] / radius)
+    last_row, last_column, across = single(rows - 1), single(columns - 1), single(columns)
+    n_cells, farthest = single(rows * columns), single(reach * reach)
+    totals = np.zeros((2 * rows * columns + 1) * 3)
+    xs, ys, places = np.empty(_BLOCK, single), np.empty(_BLOCK, single), np.empty(_BLOCK, np.uint32)
+    for start in range(0, len(first), _BLOCK):
+        us, vs = first[start : start + _BLOCK], second[start : start + _BLOCK]
+        for i in range(len(us)):
+            u, v = us[i], vs[i]
+            x, y = a * u - left, b * u + c * v - bottom
+            place = np.floor(min(max(y, single(0)), last_row)) * across
+            place += np.floor(min(max(x, single(0)), last_column))
+            dx, dy = (x + x0) * width, (y + y0) * height
+            place += n_cells if dx * dx + dy * dy < single(1) else single(0)
+            place = place if u * u + v * v <= farthest else n_cells + n_cells
+            xs[i], ys[i], places[i] = x, y, np.int32(place) * 3
+        for i in range(len(us)):
+            at = np.uint64(places[i])
+            totals[at] += 1.0
+            totals[at + np.uint64(1)] += xs[i]
+            totals[at + np.uint64(2)] += ys[i]
+    flat = sums.reshape(-1)
+    for i in range(len(flat)):
+        flat[i] = totals[i]
+
+
+@kernel
+def _select_cells(
+    sums: np.ndarray,
+    threshold: int,
+    low: np.ndarray,
+    cell: np.ndarray,
+    prototypes: np.ndarray,
+    kept: np.ndarray,
+    border: np.ndarray,
+) -> None:
+    rows, columns = kept.shape
+    for row in range(rows):
+        for column in range(columns):
+            count = sums[0, row, column, 0]
+            for k in range(2):
+                prototypes[row, column, k] = low[k] + cell[k] * sums[0, row, column, k + 1] / count
+            if count <= threshold:
+                continue
+            kept[row, column] = True
+            for r, c in (
+                (row - 1, column),
+                (row + 1, column),
+                (row, column - 1),
+                (row, column + 1),
+            ):
+                # The hole that the circle leaves is not the outside.
+                inside = 0 <= r < rows and 0 <= c < columns
+                if not inside or sums[0, r, c, 0] + sums[1, r, c, 0] <= threshold:
+                    border[row, column] = True
+
+
+@kernel
+def _corners(points: np.ndarray) -> np.ndarray:
+    """The indices of P1 and P2 (eq. 6), and of P3 and P4 if R1 has points on both sides."""
+    found = np.zeros(4, np.int64)
+    longest = 0.0
+    for i in range(len(points)):
+        for j in range(i):
+            length = (points[i, 0] - points[j, 0]) ** 2 + (points[i, 1] - points[j, 1]) ** 2
+            if length > longest:
+                longest = length
+                found[0], found[1] = (i, j) if points[i, 0] > points[j, 0] else (j, i)
+    if longest == 0:
+        return found[:0]
+    x1, y1 = points[found[0], 0], points[found[0], 1]
+    dx, dy = x1 - points[found[1], 0], y1 - points[found[1], 1]
+    above = below = 0.0
+    for i in range(len(points)):
+        side = dx * (points[i, 1] - y1) - dy * (points[i, 0] - x1)  # eq. 7, with up positive
+        if side > above:
+            above, found[2] = side, i
+        if side < below:
+            below, found[3] = side, i
+    return found if min(above, -below) > 1e-12 * longest else found[:2]
