@@ -5,7 +5,7 @@ import numpy as np
 CEILING = 0.9  # The limiter's highest output.
 RELEASE = 0.2  # Seconds in which the limiter lets go by a factor of e.
 MARGIN = 0.006  # Seconds that should be left when the buffer is at its emptiest.
-REVIEW = 2.0  # Seconds between corrections of the delay.
+REVIEW = 4.0  # Seconds between corrections of the delay.
 MAX_LIVE = 0.25  # Seconds of live audio beyond which the buffer skips ahead at once.
 MAX_GAP = 0.5  # A longer silence is a pause, not a dropout.
 

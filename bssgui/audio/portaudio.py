@@ -25,7 +25,8 @@ from bssgui.core.errors import InputError
 OPEN_TIMEOUT = 5.0
 STALL_TIMEOUT = 1.25
 INPUT_BLOCK, INPUT_BUFFER = 0.01, 0.04
-OUTPUT_BLOCK, OUTPUT_BUFFER = 0.005, 0.03
+SERVER_INPUT_BUFFER = 0.02  # A sound server keeps a deep buffer of its own behind this one.
+OUTPUT_BLOCK, OUTPUT_BUFFER = 0.005, 0.025
 IDLE_TIMEOUT = 3.0  # An output with nothing to play for this long lets go of its device.
 
 INVALID_CHANNEL_COUNT, INVALID_SAMPLE_RATE, DEVICE_UNAVAILABLE = -9998, -9997, -9985
@@ -110,20 +111,18 @@ def scan() -> dict[Device, int]:
     }
 
 
-def open_stream(
-    device: Device, index: int, n_channels: int, rate: int, block: float, buffer: float
-) -> Any:
+def open_stream(device: Device, index: int, n_channels: int, rate: int, buffer: float) -> Any:
     portaudio = load_portaudio()
+    shortest = portaudio.query_devices(index)[f"default_low_{device.kind}_latency"]
     stream_type = portaudio.InputStream if device.kind == "input" else portaudio.OutputStream
     extra = portaudio.WasapiSettings(auto_convert=True) if "WASAPI" in device.host_api else None
     try:
         return stream_type(
             samplerate=rate,
-            blocksize=round(block * rate),
             device=index,
             channels=n_channels,
             dtype="float32",
-            latency=buffer,
+            latency=max(buffer, shortest),
             extra_settings=extra,
         )
     except portaudio.PortAudioError as error:
@@ -160,14 +159,16 @@ class Input(Job):
         device = find_device(name, "input", list(devices))
         self.subject = f'The input device "{device.name}"'
         # Sound servers advertise 32 channels or more, whatever the microphone has.
-        usual = device.n_channels if device.n_channels <= MAX_CHANNELS else 2, device.rate
+        is_server = device.n_channels > MAX_CHANNELS
+        usual = 2 if is_server else device.n_channels, device.rate
         preset = preset_for_device(device.name)
         if preset and preset.n_channels <= device.n_channels:
             usual = preset.n_channels, preset.rate
         n_channels = usual[0] if n_channels is None else n_channels
         rate = usual[1] if rate is None else rate
         check_limits(self.subject, rate, n_channels)
-        stream = open_stream(device, devices[device], n_channels, rate, INPUT_BLOCK, INPUT_BUFFER)
+        buffer = SERVER_INPUT_BUFFER if is_server else INPUT_BUFFER
+        stream = open_stream(device, devices[device], n_channels, rate, buffer)
         self.expect_progress(np.inf)
         self.announce((device, n_channels, rate, stream.latency))
         self._started.wait()
@@ -221,9 +222,7 @@ class Output(Job):
             if self.found is None:
                 self._playout = Playout(device.rate, round(OUTPUT_BLOCK * device.rate))
             n_channels, rate = min(device.n_channels, 2), self._playout.rate
-            with open_stream(
-                device, devices[device], n_channels, rate, OUTPUT_BLOCK, OUTPUT_BUFFER
-            ) as stream:
+            with open_stream(device, devices[device], n_channels, rate, OUTPUT_BUFFER) as stream:
                 self._latency = stream.latency
                 self.announce(device)
                 self._play(stream, n_channels)
