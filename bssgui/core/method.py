@@ -1,13 +1,48 @@
 """What an enhancement method must do."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 
 from bssgui.core.records import Decision, Filters
 from bssgui.core.settings import Settings
 from bssgui.core.stft import Framing
+
+Result = TypeVar("Result", covariant=True)
+
+
+class Job(Protocol[Result]):
+    def done(self) -> bool: ...
+    def result(self) -> Result: ...
+
+
+class Learner(Protocol):
+    """Where slow learning runs. Any `concurrent.futures.Executor` will do."""
+
+    def submit(self, function: Callable[..., Result], /, *arguments: Any) -> Job[Result]: ...
+
+
+@dataclass(frozen=True)
+class _Finished(Generic[Result]):
+    """Unlike a future, this can be copied into a checkpoint."""
+
+    value: Result
+
+    def done(self) -> bool:
+        return True
+
+    def result(self) -> Result:
+        return self.value
+
+
+class InlineLearner:
+    """Learns at once, so it is never late and results do not depend on the machine."""
+
+    def submit(self, function: Callable[..., Result], /, *arguments: Any) -> Job[Result]:
+        return _Finished(function(*arguments))
 
 
 class Method(ABC):
@@ -21,6 +56,7 @@ class Method(ABC):
     default_rate: ClassVar[int]
     block_seconds: ClassVar[float]
     min_channels: ClassVar[int]
+    learner: Learner = InlineLearner()
 
     def __init__(
         self, settings: Settings, framing: Framing, n_channels: int, positions: np.ndarray | None

@@ -46,6 +46,9 @@ class Decision:
     """`(n_channels, n_bins)`: the talker's transfer functions relative to microphone 1."""
     late: bool = False
     """The learner missed its turn, so the next block keeps the old filter."""
+    second_order: np.ndarray | None = None
+    """`(2, n_channels, n_bins)` weights of the speech and noise outputs that were scored, unless
+    these are the primary and reference paths themselves."""
 
 
 @dataclass(frozen=True)

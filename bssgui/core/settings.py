@@ -31,8 +31,9 @@ class Knob:
     def check(self, value: object) -> None:
         whole = isinstance(self.step, int)
         if (
-            not isinstance(value, Integral if whole else Real)
-            or not self.low <= float(value) <= self.high  # type: ignore[arg-type]
+            isinstance(value, bool)
+            or not isinstance(value, Integral if whole else Real)
+            or not self.low <= value <= self.high  # type: ignore[operator]
         ):
             kind = "a whole number" if whole else "a number"
             raise InputError(
@@ -70,6 +71,17 @@ KNOBS = {
     ),
 }  # fmt: skip
 
+FLAGS = {
+    "method": "--method",
+    "kurtosis_threshold": "--k-th",
+    "oversubtraction": "--alpha",
+    "floor": "--beta",
+    "hangover": "--hangover",
+    "iterations": "--iterations",
+    "processing_rate": "--rate",
+    "low_delay": "--low-delay",
+}
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -89,7 +101,7 @@ class Settings:
     low_delay: bool = False
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
+        if self.method not in list(METHODS):
             raise InputError(f"There is no method {self.method!r}; choose {', '.join(METHODS)}.")
         if self.kurtosis_threshold == "auto":
             object.__setattr__(self, "kurtosis_threshold", None)
@@ -97,3 +109,5 @@ class Settings:
             value = getattr(self, name)
             if value is not None or getattr(Settings, name) is not None:
                 knob.check(value)
+        if self.low_delay not in (True, False):
+            raise InputError(f"Low delay must be true or false, not {self.low_delay!r}.")

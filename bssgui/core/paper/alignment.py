@@ -1,0 +1,16 @@
+"""ICA's permutation: which output of each bin is the speech."""
+
+import numpy as np
+
+
+def speech_first(demixing: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    """Reorder each bin's rows so that output 0 is its sparsest.
+
+    BSSA adds all the noise outputs together, so their order does not matter, and choosing the
+    speech in every bin solves the permutation. Sparsity is the ratio of the arithmetic to the
+    geometric mean magnitude, which a few clicks sway far less than they do a kurtosis.
+    """
+    magnitudes = np.abs(outputs.astype(np.complex64)) + np.float32(1e-20)
+    sparsity = np.log(magnitudes.mean(axis=2)) - np.log(magnitudes).mean(axis=2)
+    order = np.argsort(-sparsity, axis=1)
+    return np.take_along_axis(demixing, order[:, :, None], axis=1)
