@@ -1,0 +1,50 @@
+"""Arguments and output that several commands share."""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+
+def channel_list(text: str) -> tuple[int, ...]:
+    try:
+        return tuple(int(word) for word in text.replace(",", " ").split())
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"give channel numbers as in 1,2, not {text!r}") from None
+
+
+def add_wiring_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--array", metavar="ARRAY",
+        help="where the microphones are: a preset, linear:SPACING or circular:RADIUS in metres, "
+        "or a coordinates file",
+    )  # fmt: skip
+    parser.add_argument(
+        "--channels", type=channel_list, metavar="1,2", help="the channels to use, counted from 1"
+    )
+
+
+def add_device_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", metavar="NAME", help="listen to this input device")
+    parser.add_argument(
+        "--device-channels", type=int, metavar="N", help="how many channels the device carries"
+    )
+    parser.add_argument("--device-rate", type=int, metavar="HZ", help="the device's sample rate")
+
+
+def tell(messages: Iterable[str]) -> None:
+    for message in messages:
+        print(f"bssgui: {message}", file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(total: float | None, unit: str = "s") -> Iterator[Callable[[float], None]]:
+    """Yields a function that takes how much is done. Draws only on a terminal."""
+    from tqdm import tqdm
+
+    layout = "{percentage:3.0f}% |{bar}| {n:.0f}/{total:.0f} {unit}, {remaining} left"
+    with tqdm(
+        total=total, unit=unit, disable=None, leave=False,
+        bar_format=layout if total else "{n:.0f} {unit}",
+    ) as bar:  # fmt: skip
+        yield lambda done: bar.update(min(done, total or done) - bar.n)

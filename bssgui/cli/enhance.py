@@ -1,0 +1,152 @@
+"""`bssgui enhance`."""
+
+import argparse
+import os
+from dataclasses import fields, replace
+from math import inf
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bssgui.cli.common import add_device_arguments, add_wiring_arguments, progress_bar, tell
+from bssgui.core.errors import InputError
+from bssgui.core.settings import FLAGS, KNOBS, METHODS, Settings
+
+if TYPE_CHECKING:
+    from bssgui.runtime.microphones import Wiring
+
+
+def _threshold(text: str) -> float | str:
+    try:
+        return "auto" if text.lower() == "auto" else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"give a number or auto, not {text!r}") from None
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", nargs="*", type=Path, metavar="IN",
+        help="an audio file, one mono file per microphone, or many recordings if OUT is a folder",
+    )  # fmt: skip
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="OUT", help="the mono file to write, or a folder"
+    )
+    add_device_arguments(parser)
+    parser.add_argument("--seconds", type=float, metavar="N", help="how long to listen")
+    add_wiring_arguments(parser)
+    parser.add_argument("--speech", type=Path, metavar="FILE", help="the input's speech alone")
+    parser.add_argument("--noise", type=Path, metavar="FILE", help="the input's noise alone")
+    parser.add_argument(
+        "--report", type=Path, metavar="FILE.json",
+        help="write each block's figures; .csv gives a table and .txt Audacity labels",
+    )  # fmt: skip
+
+    group = parser.add_argument_group("settings", argument_default=argparse.SUPPRESS)
+    group.add_argument(
+        "--settings", type=Path, metavar="FILE", default=None,
+        help="a preset to start from; the options below override it",
+    )  # fmt: skip
+    described = " ".join(f"{name}: {text}" for name, text in METHODS.items())
+    group.add_argument(
+        FLAGS["method"],
+        choices=METHODS,
+        metavar="M",
+        help=f"{described} Default: {Settings.method}.",
+    )
+    for name, knob in KNOBS.items():
+        default = getattr(Settings, name)
+        is_threshold = name == "kurtosis_threshold"
+        group.add_argument(
+            FLAGS[name], dest=name, type=_threshold if is_threshold else type(knob.step),
+            metavar="X|auto" if is_threshold else "X",
+            help=f"{knob.help} Default: {'auto' if default is None else default}.",
+        )  # fmt: skip
+    group.add_argument(
+        FLAGS["low_delay"], action=argparse.BooleanOptionalAction,
+        help="Cut the tracking method's delay to 16 ms, at some cost in quality.",
+    )  # fmt: skip
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if bool(arguments.inputs) == (arguments.device is not None):
+        raise InputError("Give either an input file or --device.")
+    live_options = arguments.seconds, arguments.device_channels, arguments.device_rate
+    if arguments.inputs and any(option is not None for option in live_options):
+        raise InputError("--seconds, --device-channels and --device-rate go with --device.")
+
+    from bssgui.runtime.documents import load_preset
+    from bssgui.runtime.microphones import Wiring
+
+    given = {f.name: getattr(arguments, f.name) for f in fields(Settings) if f.name in arguments}
+    settings = replace(
+        load_preset(arguments.settings) if arguments.settings else Settings(), **given
+    )
+    wiring = Wiring(arguments.array, arguments.channels)
+    protected = [Path(name) for name in (arguments.settings, arguments.array) if name]
+    output = Path(arguments.output)
+    is_folder = output.is_dir() or arguments.output.endswith(("/", os.sep))
+    is_folder |= len(arguments.inputs) > 1 and not output.suffix
+    if (arguments.speech or arguments.noise) and (is_folder or not arguments.inputs):
+        raise InputError("--speech and --noise go with one input file.")
+    if not arguments.inputs:
+        _from_device(arguments, wiring, settings, protected)
+    elif is_folder:
+        return _many_files(arguments, wiring, settings, protected)
+    else:
+        _one_file(arguments, wiring, settings, protected)
+    return 0
+
+
+def _one_file(
+    arguments: argparse.Namespace, wiring: "Wiring", settings: Settings, protected: list[Path]
+) -> None:
+    from bssgui.runtime.export import enhance_recording
+    from bssgui.runtime.recording import FileRecording
+
+    recording = FileRecording(arguments.inputs, arguments.speech, arguments.noise)
+    with progress_bar(recording.duration) as progress:
+        messages = enhance_recording(
+            recording,
+            wiring,
+            settings,
+            Path(arguments.output),
+            arguments.report,
+            progress,
+            protected,
+        )
+    tell(messages)
+
+
+def _many_files(
+    arguments: argparse.Namespace, wiring: "Wiring", settings: Settings, protected: list[Path]
+) -> int:
+    from bssgui.runtime.batch import enhance_files
+
+    failures = 0
+    results = enhance_files(
+        arguments.inputs, wiring, settings, Path(arguments.output), arguments.report, protected
+    )
+    with progress_bar(len(arguments.inputs), "files") as progress:
+        for done, (path, messages, succeeded) in enumerate(results, 1):
+            tell(f"{path}: {message}" for message in messages)
+            failures += not succeeded
+            progress(done)
+    if failures:
+        tell([f"{failures} of {len(arguments.inputs)} files failed."])
+    return 1 if failures else 0
+
+
+def _from_device(
+    arguments: argparse.Namespace, wiring: "Wiring", settings: Settings, protected: list[Path]
+) -> None:
+    from bssgui.runtime.device_input import DeviceChoice
+    from bssgui.runtime.export import enhance_device
+
+    if arguments.seconds is None or not 0.1 <= arguments.seconds < inf:
+        raise InputError("With --device, say how long to listen with --seconds, 0.1 or more.")
+    choice = DeviceChoice(arguments.device, arguments.device_channels, arguments.device_rate)
+    with progress_bar(arguments.seconds) as progress:
+        messages = enhance_device(
+            choice, arguments.seconds, wiring, settings, Path(arguments.output), arguments.report,
+            progress, protected,
+        )  # fmt: skip
+    tell(messages)

@@ -1,0 +1,246 @@
+"""Enhancing a recording ahead of its playback, and again whenever a setting changes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import inf, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from bssgui.core.settings import Settings
+from bssgui.runtime.playback import Playback
+from bssgui.runtime.rendering import Rendering, render
+from bssgui.runtime.stream import make_stage
+from bssgui.runtime.threads import Worker
+from bssgui.runtime.tiles import Tile
+from bssgui.runtime.track import Segment, Track, spatial_part
+from bssgui.runtime.views import MAIN, Request, Shown
+
+CACHE_BYTES = 350 << 20
+_AHEAD_SECONDS = 4.0
+_SPARE_TRACKS = 2
+
+
+class _Want(NamedTuple):
+    lane: str
+    index: int
+    layers: frozenset[str] = frozenset()
+    audible: bool = False
+
+
+class Analysis(Worker):
+    """Works in short steps on whatever is most urgent, so the newest request always wins.
+
+    In order: what is about to be heard, what is in view, the other lanes' curves, and then the
+    rest of the recording. Old results stay, as stale, until new ones replace them.
+    """
+
+    def __init__(self, playback: Playback, request: Request) -> None:
+        super().__init__(playback.notices)
+        self.revision = 0
+        self.activity = "Preparing"
+        self.progress = 0.0
+        """How much of the recording has been done with the current settings."""
+        self.looks_ahead = True
+        self.excerpt_span: tuple[float, float] | None = None
+        """A stretch whose segments are wanted in `excerpt`."""
+        self.excerpt: tuple[Settings, tuple[float, float], Track, list[Segment]] | None = None
+        self._playback = playback
+        self._request = request
+        self._span = (0.0, 0.0)
+        self._tracks: dict[Settings, Track] = {}
+        self._lanes: dict[str, dict[int, Rendering]] = {}
+        self._done_until: tuple[Settings | None, int] = (None, 0)
+        self._idle_request: Request | None = None
+        self.start()
+
+    def ask(self, request: Request) -> None:
+        self._request = request
+        self.nudge()
+
+    def look_at(self, start: float, end: float) -> None:
+        moved = (int(start), int(end)) != tuple(map(int, self._span))
+        self._span = start, end
+        if moved:
+            self.nudge()
+
+    @property
+    def settled(self) -> bool:
+        """Whether everything that was asked for is there."""
+        return self._idle_request is self._request and not self._nudged.is_set()
+
+    def _renderings(self, lane: str, start: float, end: float) -> list[Rendering]:
+        found = self._lanes.get(lane, {}).copy().values()
+        return sorted(
+            (each for each in found if each.overlaps(start, end)),
+            key=lambda each: each.first_sample / each.rate,
+        )
+
+    def tiles(self, layer: str, start: float, end: float) -> list[tuple[Tile, bool]]:
+        wanted = spatial_part(self._request.lanes[MAIN])
+        return [
+            (tile, layer != "input" and spatial_part(rendering.settings) != wanted)
+            for rendering in self._renderings(MAIN, start, end + 0.2)
+            for tile in rendering.tiles.get(layer, ())
+        ]
+
+    def blocks(self, lane: str, start: float, end: float) -> list[Shown]:
+        return [shown for each in self._renderings(lane, start, end) for shown in each.blocks]
+
+    def sound(self, name: str, start: float, seconds: float) -> tuple[np.ndarray, int] | None:
+        """For the player. Old audio plays on until the new is there, so there is no gap."""
+        pieces, rate, at = [], 0, 0
+        for rendering in self._renderings(MAIN, start, start + seconds):
+            if not pieces:
+                rate, at = rendering.rate, round(start * rendering.rate)
+            if (
+                name not in rendering.sounds
+                or rendering.rate != rate
+                or at < rendering.first_sample
+            ):
+                break
+            wanted = round((start + seconds) * rate) - at
+            pieces.append(rendering.sounds[name][at - rendering.first_sample :][:wanted])
+            at += len(pieces[-1])
+        if not sum(map(len, pieces)):
+            self.nudge()
+            return None
+        if int(start) != int(start + seconds):
+            self.nudge()
+        samples = np.concatenate(pieces)
+        return samples * (self._matching_gain() if name == "output" else 1.0), rate
+
+    def _matching_gain(self) -> float:
+        lane = self._request.match_loudness_to
+        own, other = (self._lanes.get(name, {}).copy() for name in (MAIN, lane or MAIN))
+        span = self._playback.loop or self._span
+        both = [index for index in own.keys() & other.keys() if own[index].overlaps(*span)]
+        loudness = [sum(each[index].loudness for index in both) for each in (other, own)]
+        return min(sqrt(loudness[0] / loudness[1]), 10.0) if min(loudness) > 0 else 1.0
+
+    def work(self) -> None:
+        while not self.stopping.is_set():
+            request = self._request
+            want = next((w for w in self._wants(request) if not self._has(request, w)), None)
+            if want is not None:
+                self._idle_request = None
+                self._serve(request, want)
+            elif not self._gather_excerpt(request) and not self._look_ahead(request):
+                self.activity, self._idle_request = "", request
+                self.rest()
+            self._trim(request)
+
+    def _track(self, settings: Settings) -> Track:
+        key = spatial_part(settings)
+        if key not in self._tracks:
+            playback = self._playback
+            stage, used = make_stage(
+                key, playback.rate, playback.microphones, playback.recording.n_streams
+            )
+            tape = playback.tape(used.channels, stage.framing.rate)
+            self._tracks[key] = Track(stage, tape, playback.duration)
+        return self._tracks[key]
+
+    def _indices(self, settings: Settings, start: float, end: float) -> range:
+        track = self._track(settings)
+        return range(track.index_at(start), track.index_at(end) + 1)
+
+    def _wants(self, request: Request) -> Iterator[_Want]:
+        main, layers = request.lanes[MAIN], request.layers
+        start, end = self._span
+        position, loop = self._playback.position, self._playback.loop
+        for index in self._indices(main, position, position + 0.5):
+            yield _Want(MAIN, index, layers, audible=True)
+        for index in self._indices(main, start, end):
+            yield _Want(MAIN, index, layers)
+        for moment in (position, loop[0] if loop else 0.0):
+            for index in self._indices(main, moment, moment + 2):
+                yield _Want(MAIN, index, layers, audible=True)
+        for lane, settings in request.lanes.items():
+            for index in self._indices(settings, start, end + _AHEAD_SECONDS):
+                yield _Want(lane, index, layers if lane == MAIN else frozenset())
+
+    def _has(self, request: Request, want: _Want) -> bool:
+        rendering = self._lanes.get(want.lane, {}).get(want.index)
+        return (
+            rendering is not None
+            and rendering.settings == request.lanes[want.lane]
+            and want.layers <= rendering.tiles.keys()
+            and (bool(rendering.sounds) or not want.audible)
+        )
+
+    def _serve(self, request: Request, want: _Want) -> None:
+        settings = request.lanes[want.lane]
+        track = self._track(settings)
+        segment = track.fetch(want.index, want.layers)
+        if segment is not None:
+            rendering = render(track, segment, settings, want.layers, want.audible)
+            self._lanes.setdefault(want.lane, {})[want.index] = rendering
+            self.revision += 1
+        if self.revision:
+            self.activity = "Analysing"
+        if track.n_segments is not None:
+            self._lanes.get(want.lane, {}).pop(track.n_segments, None)
+
+    def _gather_excerpt(self, request: Request) -> bool:
+        settings, span = spatial_part(request.lanes[MAIN]), self.excerpt_span
+        if span is None or (self.excerpt and self.excerpt[:2] == (settings, span)):
+            return False
+        track = self._track(settings)
+        segments = [track.segments.get(index) for index in self._indices(settings, *span)]
+        if None in segments:
+            track.fetch(self._indices(settings, *span)[segments.index(None)], request.layers)
+        else:
+            self.excerpt = settings, span, track, [each for each in segments if each]
+        return True
+
+    def _look_ahead(self, request: Request) -> bool:
+        """One step through the rest of the recording. False if there is none to take."""
+        main = request.lanes[MAIN]
+        track = self._track(main)
+        index = self._done_until[1] if self._done_until[0] == main else 0
+        while self._has(request, _Want(MAIN, index)):
+            index += 1
+        self._done_until = main, index
+        finished = track.n_segments is not None and index >= track.n_segments
+        done = track.first_sample(index) / track.framing.rate
+        self.progress = 1.0 if finished else min(done / max(self._playback.duration, 1), 0.999)
+        if finished or not self.looks_ahead:
+            return False
+        self._serve(request, _Want(MAIN, index))
+        return True
+
+    def _trim(self, request: Request) -> None:
+        """Keep memory bounded by dropping what lies furthest from the view."""
+        if self._done_until[0] != request.lanes[MAIN]:
+            self._done_until = None, 0
+        in_use = [spatial_part(settings) for settings in request.lanes.values()]
+        for key in [key for key in self._tracks if key not in in_use][:-_SPARE_TRACKS]:
+            del self._tracks[key]
+        for lane in self._lanes.keys() - request.lanes.keys():
+            del self._lanes[lane]
+        start, end = self._span[0] - 30, self._span[1] + 30
+        position, loop = self._playback.position, self._playback.loop
+        main = self._lanes.get(MAIN, {})
+        for index, rendering in [item for item in main.items() if item[1].tiles]:
+            if any(rendering.overlaps(at - 4, at + 8) for at in (position, loop[0] if loop else 0)):
+                continue
+            if not rendering.overlaps(start, end):
+                main[index] = rendering.bare()
+            elif rendering.sounds:
+                main[index] = replace(rendering, sounds={})
+
+        def distance(key: Settings, index: int) -> float:
+            seconds = self._tracks[key].first_sample(index) / self._tracks[key].framing.rate
+            is_main, span = key == spatial_part(request.lanes[MAIN]), self.excerpt_span
+            if is_main and span and span[0] - 4 <= seconds <= span[1]:
+                return -inf
+            away = max(self._span[0] - seconds, seconds - self._span[1], 0)
+            return away + (0 if is_main else 30 if key in in_use else 600)
+
+        held = [(key, index) for key, track in self._tracks.items() for index in track.segments]
+        excess = sum(self._tracks[key].segments[index].n_bytes for key, index in held) - CACHE_BYTES
+        if excess > 0:
+            for key, index in sorted(held, key=lambda each: -distance(*each)):
+                if excess > -CACHE_BYTES / 10 and distance(key, index) > -inf:
+                    excess -= self._tracks[key].segments.pop(index).n_bytes

@@ -1,0 +1,78 @@
+"""Readable JSON files with a kind and a format version: presets, workspaces and reports."""
+
+import json
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+from bssgui.audio.output_file import atomic_output
+from bssgui.core.errors import InputError
+from bssgui.core.settings import Settings
+
+VERSION = 1
+_LARGEST_BYTES = 1 << 20
+
+
+def document_text(kind: str, contents: dict[str, Any]) -> str:
+    document = {"format": f"bssgui {kind}", "version": VERSION, **contents}
+    return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def write_text(path: Path, text: str) -> None:
+    # A file name that is not valid Unicode becomes a JSON escape, and so survives.
+    path.write_text(text, "utf-8", errors="backslashreplace")
+
+
+def save_document(path: Path, kind: str, contents: dict[str, Any]) -> None:
+    with atomic_output(path) as temporary:
+        write_text(temporary, document_text(kind, contents))
+
+
+def load_document(path: Path, *kinds: str) -> dict[str, Any]:
+    """The contents of a file of one of these kinds. The file is only ever read."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(_LARGEST_BYTES + 1)
+        document = json.loads(data) if len(data) <= _LARGEST_BYTES else None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {str(error.strerror).lower()}.") from None
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path} is damaged at line {error.lineno}: {error.msg}.") from None
+    except (ValueError, RecursionError):
+        document = None
+    formats = [f"bssgui {kind}" for kind in kinds]
+    if not isinstance(document, dict) or document.get("format") not in formats:
+        raise InputError(f"{path} is not a bssgui {kinds[0]}.")
+    version = document.get("version")
+    if not isinstance(version, int) or version < 1:
+        raise InputError(f"{path} is damaged: it has no format version.")
+    if version > VERSION:
+        raise InputError(
+            f"{path} comes from a newer bssgui (format {version}): upgrade to open it."
+        )
+    return document
+
+
+def settings_to_fields(settings: Settings) -> dict[str, Any]:
+    automatic = settings.kurtosis_threshold is None
+    return asdict(settings) | ({"kurtosis_threshold": "auto"} if automatic else {})
+
+
+def settings_from_fields(stored: object, path: Path) -> Settings:
+    if not isinstance(stored, dict):
+        raise InputError(f"{path} is damaged: it holds no settings.")
+    if unknown := stored.keys() - {field.name for field in fields(Settings)}:
+        raise InputError(f"{path} holds an unknown setting, {min(unknown)!r}.")
+    try:
+        return Settings(**stored)
+    except InputError as error:
+        raise InputError(f"In {path}: {error}") from None
+
+
+def save_preset(path: Path, settings: Settings) -> None:
+    save_document(path, "preset", {"settings": settings_to_fields(settings)})
+
+
+def load_preset(path: Path) -> Settings:
+    """The settings in a preset, or in a workspace."""
+    return settings_from_fields(load_document(path, "preset", "workspace").get("settings"), path)

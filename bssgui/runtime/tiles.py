@@ -1,0 +1,75 @@
+"""Spectrograms, cut into small pictures of one byte per pixel."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bssgui.core.spectra import power
+
+if TYPE_CHECKING:
+    from bssgui.core.stft import Framing
+
+LOWEST_DB = -180.0
+DB_PER_STEP = 0.75
+HISTORY_SECONDS = 300
+_MOST_ROWS = 256
+_LIVE_COLUMNS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    """`pixels` are `(n_columns, n_rows)` levels in steps above `LOWEST_DB`, lowest pitch first."""
+
+    start: float
+    end: float
+    top_hz: float
+    pixels: np.ndarray
+
+
+def make_tile(spectra: np.ndarray, first_frame: int, framing: "Framing", offset: float = 0) -> Tile:
+    """Draw `(n_frames, n_bins)` spectra in dBFS per bin: a full-scale sine reads 0."""
+    window = framing.analysis_window
+    bins_per_row = max(framing.n_bins // _MOST_ROWS, 1)
+    used = (framing.n_bins - 1) // bins_per_row * bins_per_row
+    powers = power(spectra)
+    levels = powers[:, 1 : used + 1 : bins_per_row] + np.float32(1e-30)
+    for other in range(2, bins_per_row + 1):
+        levels += powers[:, other : used + 1 : bins_per_row]
+    np.log10(levels, out=levels)
+    full_scale_db = 10 * np.log10(bins_per_row * (window.sum() / 2) ** 2)
+    levels *= np.float32(10 / DB_PER_STEP)
+    levels += np.float32(0.5 - (full_scale_db + LOWEST_DB) / DB_PER_STEP)
+    # A column is drawn around its window's peak, which is before the frame's end.
+    first_sample = (first_frame + 0.5) * framing.hop - (framing.n_fft - int(window.argmax()))
+    start = offset + first_sample / framing.rate
+    return Tile(
+        start,
+        start + len(spectra) * framing.frame_seconds,
+        used * framing.rate / framing.n_fft,
+        levels.clip(0, 255, out=levels).astype(np.uint8),
+    )
+
+
+class Strip:
+    """A live spectrogram's last minutes. One thread appends while others read."""
+
+    def __init__(self) -> None:
+        self._tiles: tuple[Tile, ...] = ()
+
+    def append(self, tile: Tile) -> None:
+        tiles = self._tiles
+        last = tiles[-1] if tiles else None
+        if (
+            last is not None
+            and len(last.pixels) < _LIVE_COLUMNS
+            and abs(last.end - tile.start) < 1e-6
+            and (last.top_hz, last.pixels.shape[1]) == (tile.top_hz, tile.pixels.shape[1])
+        ):
+            pixels = np.concatenate([last.pixels, tile.pixels])
+            self._tiles = (*tiles[:-1], replace(last, end=tile.end, pixels=pixels))
+        else:
+            self._tiles = (*(old for old in tiles if old.end > tile.end - HISTORY_SECONDS), tile)
+
+    def between(self, start: float, end: float) -> list[Tile]:
+        return [tile for tile in self._tiles if tile.end > start and tile.start < end]

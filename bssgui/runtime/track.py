@@ -1,0 +1,122 @@
+"""One spatial stage over a recording, a few seconds at a time and in any order."""
+
+from bisect import bisect_right
+from collections.abc import Collection
+from copy import deepcopy
+from dataclasses import dataclass, replace
+
+from bssgui.core.settings import Settings
+from bssgui.core.spatial import BlockEnd, Paths, SpatialStage, Step
+from bssgui.runtime.drawing import SECOND_ORDER, block_detail, second_order_tiles, step_tiles
+from bssgui.runtime.tape import Tape
+from bssgui.runtime.tiles import Tile
+from bssgui.runtime.views import Detail
+
+_SEGMENT_SECONDS = 3
+_MOST_CHECKPOINTED_CHANNELS = 600
+
+
+def spatial_part(settings: Settings) -> Settings:
+    """Settings that differ only in α and β share a track."""
+    return replace(settings, oversubtraction=Settings.oversubtraction, floor=Settings.floor)
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """Whole blocks, ready for subtraction. The last paths only complete the last samples."""
+
+    paths: list[tuple[Paths, BlockEnd | None]]
+    details: list[Detail]
+    layers: frozenset[str]
+    tiles: dict[str, list[Tile]]
+
+    @property
+    def n_bytes(self) -> int:
+        # The primary path is a half to two thirds of it all.
+        return 2 * sum(paths.primary.nbytes for paths, _ in self.paths)
+
+
+@dataclass
+class _Cursor:
+    """A stage that is about to do segment `index`, and the first step of it, already taken."""
+
+    index: int
+    stage: SpatialStage
+    begun: list[Step]
+
+
+class Track:
+    """Segments can be dropped at any time: checkpoints bring them back exactly as they were."""
+
+    def __init__(self, stage: SpatialStage, tape: Tape, duration: float) -> None:
+        self.framing = stage.framing
+        self.positions = stage.method.positions
+        self.n_streams = stage.n_streams
+        self.tape = tape
+        self.segments: dict[int, Segment] = {}
+        self.n_segments: int | None = None
+        """Known once the end has been reached."""
+        self._blocks_each = max(round(_SEGMENT_SECONDS / stage.method.block_seconds), 1)
+        self._seconds_each = self._blocks_each * stage.method.block_seconds
+        self._block_start = stage.block_start
+        self._cursor: _Cursor | None = None
+        self._checkpoints = [_Cursor(0, stage, [])]
+        load = duration / self._seconds_each * stage.method.n_channels
+        self._checkpoint_every = max(5, int(load / _MOST_CHECKPOINTED_CHANNELS))
+
+    def first_sample(self, index: int) -> int:
+        return self._block_start(index * self._blocks_each) * self.framing.hop
+
+    def index_at(self, seconds: float) -> int:
+        index = max(int(seconds / self._seconds_each), 0)
+        index += self.first_sample(index + 1) <= seconds * self.framing.rate
+        return index if self.n_segments is None else min(index, self.n_segments - 1)
+
+    def fetch(self, index: int, layers: Collection[str]) -> Segment | None:
+        """The segment, drawn in `layers`, if one short step gets it. Call again until it does."""
+        segment = self.segments.get(index)
+        if segment is not None and segment.layers.issuperset(layers):
+            return segment
+        nearest = self._checkpoints[
+            bisect_right(self._checkpoints, index, key=lambda c: c.index) - 1
+        ]
+        if self._cursor is None or not nearest.index <= self._cursor.index <= index:
+            self._cursor = deepcopy(nearest)
+        at = self._cursor.index
+        segment = self._advance(self._cursor, frozenset(layers))
+        return segment if at == index else None
+
+    def _advance(self, cursor: _Cursor, layers: frozenset[str]) -> Segment | None:
+        lag = self.framing.lag_frames * self.framing.hop
+        stop = self.first_sample(cursor.index + 1) + lag
+        if not self.tape.decode_towards(stop):
+            return None
+        chunk = self.tape.read(cursor.stage.n_frames * self.framing.hop, stop)
+        steps = [*cursor.begun, *cursor.stage.push(chunk)]
+        if self.tape.n_samples < stop:
+            steps.append(cursor.stage.finish())
+            self.n_segments, self._cursor = cursor.index + 1, None
+        segment = self.segments[cursor.index] = self._segment(steps, layers)
+        cursor.index, cursor.begun = cursor.index + 1, steps[-1:]
+        if self._cursor and cursor.index >= self._checkpoints[-1].index + self._checkpoint_every:
+            self._checkpoints.append(deepcopy(cursor))
+        return segment
+
+    def _segment(self, steps: list[Step], layers: frozenset[str]) -> Segment:
+        tiles: dict[str, list[Tile]] = {layer: [] for layer in layers}
+        block: list[Step] = []
+        for step in steps if self._cursor is None else steps[:-1]:
+            drawn = step_tiles(step, self.framing, layers)
+            block.append(step)
+            if step.block_end:
+                if not layers.isdisjoint(SECOND_ORDER):
+                    drawn |= second_order_tiles(block, self.framing)
+                block = []
+            for layer in drawn.keys() & layers:
+                tiles[layer].append(drawn[layer])
+        return Segment(
+            [(step.paths, step.block_end) for step in steps],
+            [block_detail(step, self.framing) for step in steps if step.block_end],
+            layers,
+            tiles,
+        )
