@@ -38,12 +38,13 @@ def _party(microphones: tuple[Point, ...], *talkers: Talker) -> Layout:
     return Layout(
         microphones=microphones,
         talkers=talkers,
-        duration=25,
+        duration=28,
         noise_sources=((5.3, 0.6, 2.2),),
         snr_db=35,
     )
 
 
+# Turns end in the voices' pauses.
 SCENES = {
     "station": BuiltinScene(
         "Station, 4 microphones",
@@ -81,8 +82,8 @@ SCENES = {
         "A woman and a man talk at once into two microphones, in a quiet room.",
         _party(
             line_array(_CENTRE, 2, 0.08),
-            _talker("cori", -40, (0.2, 15.2), (17.5, 24.8)),
-            _talker("john", 35, (0.8, 9), (11, 24.8)),
+            _talker("cori", -40, (0.2, 10.3), (12.3, 27.3)),
+            _talker("john", 35, (0.8, 5), (6.8, 27.6)),
         ),
     ),
     "trio": BuiltinScene(
@@ -90,9 +91,9 @@ SCENES = {
         "Three people talk at once into a line of four microphones, in a quiet room.",
         _party(
             line_array(_CENTRE, 4, 0.05),
-            _talker("ljspeech", -50, (0.2, 24.8)),
-            _talker("norman", 0, (0.8, 24.8)),
-            _talker("cori", 45, (1.4, 24.8)),
+            _talker("ljspeech", -50, (0.2, 23)),
+            _talker("norman", 0, (0.8, 26.8)),
+            _talker("cori", 45, (2, 27.2)),
         ),
     ),
 }

@@ -73,11 +73,13 @@ class Talker:
         object.__setattr__(self, "turns", turns)
         object.__setattr__(self, "position", _numbers(self.position, 3, "A talker's position"))
         TALKER_GAIN.check(self.gain_db)
+        if not isinstance(self.voice, str):
+            raise InputError(f"A talker's voice must be a name, not {self.voice!r}.")
         if not turns:
             raise InputError("A talker needs at least one turn.")
         free_from = 0.0
         for start, end in turns:
-            if start < 0 or end <= start:
+            if start < 0 or end - start < 0.01:
                 raise InputError(f"A turn cannot run from {start:g} s to {end:g} s.")
             if start < free_from:
                 raise InputError(f"Two turns of one talker overlap at {start:g} s.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ SPEED_OF_SOUND = 343.0
 EARLY_SECONDS = 0.05  # of single reflections after the direct sound; the rest is diffuse
 FADE_SECONDS = 0.01
 HISS_DB = -35  # the microphones' own noise, against the room's
-LEVEL = 0.05  # RMS of microphone 1 in the turns, unless that would exceed PEAK
+LEVEL = 0.05  # RMS of microphone 1 in the turns, unless that could exceed PEAK
 PEAK = 0.9
 
 
@@ -39,7 +39,7 @@ class Scene:
 
     @cached_property
     def speech(self) -> np.ndarray:
-        return sum(self.talkers, np.zeros_like(self.noise))
+        return reduce(np.add, self.talkers) if self.talkers else np.zeros_like(self.noise)
 
     @cached_property
     def mixture(self) -> np.ndarray:
@@ -66,6 +66,9 @@ def simulate(
     """
     KNOBS["processing_rate"].check(rate)
     responses = responses or compute_responses(layout, rate)
+    needed = len(layout.talkers), len(layout.loudspeakers), len(layout.microphones)
+    if (len(responses.talkers), *responses.loudspeakers.shape[:2]) != needed:
+        raise InputError("These room responses belong to another layout.")
     n_samples = round(layout.duration * rate)
     voices = voices or {}
     talkers = []
@@ -86,13 +89,14 @@ def simulate(
         background *= 10 ** (HISS_DB / 20) * _rms(played[:, 0]) / _rms(background[:, 0])
         background += played
     if talkers:
-        speech_level = _rms(sum(image[:, 0] for image in talkers)[in_turn])
+        speech_level = _rms(reduce(np.add, (image[:, 0] for image in talkers))[in_turn])
         background *= 10 ** (-layout.snr_db / 20) * speech_level / _rms(background[in_turn, 0])
 
     parts = [*talkers, background]
-    # The parts' summed magnitudes bound the mixture, and any choice of them that is played alone.
-    peak = float(sum(map(np.abs, parts)).max())
-    gain = min(LEVEL / _rms(sum(part[:, 0] for part in parts)[in_turn]), PEAK / peak)
+    # The parts' summed peaks bound the mixture, and any choice of them that is played alone.
+    peak = float(sum(max(part.max(), -part.min()) for part in parts))
+    level = _rms(reduce(np.add, (part[:, 0] for part in parts))[in_turn])
+    gain = min(LEVEL / level, PEAK / peak)
     for part in parts:
         part *= gain
     return Scene(layout, rate, tuple(talkers), background)
@@ -166,7 +170,7 @@ def _talk(
     spans = [_span(turn, rate) for turn in talker.turns]
     lengths = [span.stop - span.start for span in spans]
     spoken = np.resize(voice, sum(lengths))
-    if not spoken.any():
+    if not np.ptp(spoken):
         raise InputError(f"The voice {talker.voice!r} is silent for the whole of its turns.")
     spoken *= 10 ** (talker.gain_db / 20) / _rms(spoken)
     image = np.zeros((n_samples, len(response)), np.float32)

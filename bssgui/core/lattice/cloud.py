@@ -66,12 +66,11 @@ def _picks(n_samples: int, size: int) -> np.ndarray:
 
 
 def measure_cloud(samples: np.ndarray) -> Cloud:
-    """`samples` is `(n_samples, 2)`."""
+    """`samples` is float32 or float64 `(n_samples, 2)`."""
     if len(samples) < MIN_SAMPLES:
         raise InputError(
             f"LatticeICA needs at least {MIN_SAMPLES} samples, but n_samples = {len(samples)}."
         )
-    samples = np.asarray(samples, np.float64)
     try:
         picks = _picks(len(samples), min(len(samples), SURVEY_SIZE))
         origin, colouring, reach = _survey(
@@ -114,7 +113,7 @@ def _not_finite() -> InputError:
 
 def _survey(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     """The centre, the shape and the reach of the cloud, found while trimming its far points."""
-    first, second = np.ascontiguousarray(samples.T)
+    first, second = np.array(samples.T, np.float64, order="C")
     if not np.isfinite(samples).all():
         raise _not_finite()
     lengths = np.zeros(len(samples))

@@ -99,12 +99,12 @@ def _trace_statistics(
         single(unmixing[1, 0]),
         single(unmixing[1, 1]),
     )
-    u0, v0, cap = single(mean[0]), single(mean[1]), single(8)
+    u0, v0, cap, loud = single(mean[0]), single(mean[1]), single(8), single(2)
     ys, zs = np.empty(span, single), np.empty(span, single)
     lags = (2, 4, 8, 16, 32, 1, 2, 4)
     n_plain = 5  # the later lags apply to the slope, which stresses the high frequencies
     areas, squares, powers = np.zeros(len(lags)), np.zeros(len(lags)), np.zeros(4)
-    size_y = size_z = sizes = 0.0
+    size_y = size_z = sizes = square_y = square_z = 0.0
     for run in range(n_runs):
         start = run * (len(first) // n_runs)
         us, vs = first[start : start + span], second[start : start + span]
@@ -116,17 +116,18 @@ def _trace_statistics(
                 for i in range(span - 1):
                     ys[i], zs[i] = ys[i + 1] - ys[i], zs[i + 1] - zs[i]
             if k % n_plain == 0:
-                yy = zz = y1 = z1 = yz = single(0)
+                yy = zz = y1 = z1 = y2 = z2 = yz = single(0)
                 for i in range(_RUN):
                     yy += ys[i] * ys[i]
                     zz += zs[i] * zs[i]
-                    y1 += abs(ys[i])
-                    z1 += abs(zs[i])
-                    yz += abs(ys[i] * zs[i])
+                    # Capped again, so that a few outliers do not pass for dependence.
+                    y, z = min(abs(ys[i]), loud), min(abs(zs[i]), loud)
+                    y1, z1, y2, z2, yz = y1 + y, z1 + z, y2 + y * y, z2 + z * z, yz + y * z
                 powers[2 * (k // n_plain)] += yy
                 powers[2 * (k // n_plain) + 1] += zz
                 if k == 0:
                     size_y, size_z, sizes = size_y + y1, size_z + z1, sizes + yz
+                    square_y, square_z = square_y + y2, square_z + z2
             later_y, later_z = ys[lags[k] :], zs[lags[k] :]
             area = single(0)
             for i in range(_RUN):
@@ -143,7 +144,7 @@ def _trace_statistics(
         if size > 0.03 and score > best_score:
             best_size, best_score = size, score
     n = n_runs * _RUN
-    spreads = (powers[0] - size_y**2 / n) * (powers[1] - size_z**2 / n)
+    spreads = (square_y - size_y**2 / n) * (square_z - size_z**2 / n)
     together = (sizes - size_y * size_z / n) / np.sqrt(max(spreads, 1e-4 * n * n))
     memory = 1 - min(powers[2] / powers[0], powers[3] / powers[1], 2.0) / 2
     return best_size, best_score, together, memory

@@ -21,11 +21,10 @@ from bssgui.core.lattice.strips import BLUR, GAIN, N_CUTS, SHARES, SHARPNESS, TI
 
 _N_ANGLES, _N_SHADOW_BINS = 24, 48
 _RANKED_SIZE = 4096
-_MIDDLE_SIZE = 40_000
+_STAGE_SIZES = (8192, 65536)
 _MAX_TURNS = 12
-# In standard errors. What is left after a turn is about a quarter of that turn.
-_ROUGH_TOLERANCE, _TOLERANCE = 1.5, 2.0
-_JITTER = np.random.default_rng(0).normal(0, 0.5, (2, SURVEY_SIZE))
+_JITTER = np.random.default_rng(0).normal(0, 0.5, (2, SURVEY_SIZE)).astype(np.float32)
+_IDENTITY = np.eye(2)
 
 
 @dataclass(frozen=True)
@@ -60,25 +59,24 @@ def refine(cloud: Cloud) -> Refinement:
     state[:, BLUR] = 0.3
     n_turns = 0
 
-    def balance(points: np.ndarray, few: np.ndarray, tolerance: float, shake: bool) -> None:
-        nonlocal n_turns
+    # Most turns are made on few points; only the last ones need them all.
+    size, few = survey.shape[1], cloud.thinned(_RANKED_SIZE)
+    stages = [wanted for wanted in _STAGE_SIZES if 3 * wanted < len(cloud)]
+    for stage, points in enumerate([survey, *map(cloud.thinned, stages), cloud.points]):
+        state[:, BLUR] *= math.sqrt(size / points.shape[1])
         state[:, GAIN], state[:, TILT] = 1.0, 0.0
+        size = points.shape[1]
         for _ in range(_MAX_TURNS):
             n_turns += 1
-            if shake:
-                few = _shaken(survey, unmixing, state, _JITTER)
-            ranked = unmixing.astype(np.float32) @ few
-            ranked.sort()
-            cut(few if shake else points, ranked, unmixing, SHARES, cuts, sums)
-            if turn(sums, cuts, unmixing, state) < tolerance:
-                return
-
-    # Most turns are made on few points; only the last ones need them all.
-    balance(survey, survey, _ROUGH_TOLERANCE, shake=True)
-    few = cloud.thinned(_RANKED_SIZE)
-    if len(cloud) > 3 * _MIDDLE_SIZE:
-        balance(cloud.thinned(_MIDDLE_SIZE), few, _TOLERANCE, shake=False)
-    balance(cloud.points, few, _TOLERANCE, shake=False)
+            rows = unmixing.astype(np.float32)
+            if stage:
+                cut(points, np.sort(rows @ few), unmixing, SHARES, cuts, sums)
+            else:
+                # Shaken, or the few spots of two square waves would balance at any tilt.
+                shaken = rows @ points + state[:, BLUR, None].astype(np.float32) * _JITTER[:, :size]
+                cut(shaken, np.sort(shaken), _IDENTITY, SHARES, cuts, sums)
+            if turn(sums, cuts, unmixing, state) < _tolerance(size):
+                break
 
     spreads = np.sqrt((unmixing @ cloud.round_covariance * unmixing).sum(axis=1))
     means = unmixing @ cloud.round_mean
@@ -96,18 +94,9 @@ def refine(cloud: Cloud) -> Refinement:
     return Refinement(unmixing / spreads[:, None], (first, second), n_turns)
 
 
-@kernel
-def _shaken(
-    points: np.ndarray, unmixing: np.ndarray, state: np.ndarray, jitter: np.ndarray
-) -> np.ndarray:
-    """Blurs each source. Otherwise the few spots of two square waves balance at any tilt."""
-    a, b, c, d = unmixing[0, 0], unmixing[0, 1], unmixing[1, 0], unmixing[1, 1]
-    first, second = state[0, BLUR] / (a * d - b * c), state[1, BLUR] / (a * d - b * c)
-    shaken = np.empty(points.shape, np.float32)
-    for i in range(points.shape[1]):
-        shaken[0, i] = points[0, i] + d * first * jitter[0, i] - b * second * jitter[1, i]
-        shaken[1, i] = points[1, i] - c * first * jitter[0, i] + a * second * jitter[1, i]
-    return shaken
+def _tolerance(n_points: int) -> float:
+    """The turn, in standard errors, that may be the last. About a quarter of it is left over."""
+    return 1.5 if n_points <= SURVEY_SIZE else 3.0 if n_points <= _STAGE_SIZES[-1] else 6.0
 
 
 @kernel

@@ -1,0 +1,64 @@
+"""Source models: from the outputs so far, weights that are large where a talker is quiet."""
+
+import numpy as np
+
+from bssgui.core.kernel import kernel
+
+
+def broadband_weights(planes: np.ndarray, n_sources: int) -> np.ndarray:
+    """AuxIVA's spherical Laplace model: one envelope a talker, `(1, n_sources, n_columns)`."""
+    envelope = np.sqrt(_frame_power(planes, n_sources))
+    return 1 / (envelope + np.float32(1e-5) * envelope.mean(axis=2, keepdims=True) + 1e-20)
+
+
+def local_weights(planes: np.ndarray, n_sources: int, reach: float, floor: float) -> np.ndarray:
+    """A Gaussian model whose variance is the power within about `reach` bins.
+
+    `floor` is the least variance, as a share of the bin's mean. Returns
+    `(n_bins, n_sources, n_columns)`.
+    """
+    variance = _relative_power(planes, n_sources, np.float32(floor))
+    smooth_bins(variance, reach)
+    return np.reciprocal(variance, out=variance)
+
+
+def smooth_bins(values: np.ndarray, reach: float) -> None:
+    """Average contiguous `values` in place along axis 0, with weights that fall as e^(−d/reach)."""
+    _smooth(values.reshape(len(values), -1), np.float32(np.exp(-1 / reach)))
+
+
+@kernel
+def _smooth(values: np.ndarray, keep: np.float32) -> None:
+    n_bins, n_values = values.shape
+    state = values[0].copy()
+    for step in range(2 * n_bins):
+        row = values[min(step, 2 * n_bins - 1 - step)]
+        for i in range(n_values):
+            state[i] = row[i] + keep * (state[i] - row[i])
+            row[i] = state[i]
+
+
+@kernel
+def _frame_power(y: np.ndarray, n_sources: int) -> np.ndarray:
+    n_bins, _, _, n_columns = y.shape
+    power = np.zeros((1, n_sources, n_columns), np.float32)
+    for f in range(n_bins):
+        for n in range(n_sources):
+            for t in range(n_columns):
+                power[0, n, t] += y[f, n, 0, t] ** 2 + y[f, n, 1, t] ** 2
+    return power
+
+
+@kernel
+def _relative_power(y: np.ndarray, n_sources: int, floor: np.float32) -> np.ndarray:
+    n_bins, _, _, n_columns = y.shape
+    power = np.empty((n_bins, n_sources, n_columns), np.float32)
+    for f in range(n_bins):
+        for n in range(n_sources):
+            total = np.float32(1e-30)
+            for t in range(n_columns):
+                total += y[f, n, 0, t] ** 2 + y[f, n, 1, t] ** 2
+            scale = np.float32(n_columns) / total
+            for t in range(n_columns):
+                power[f, n, t] = scale * (y[f, n, 0, t] ** 2 + y[f, n, 1, t] ** 2) + floor
+    return power

@@ -1,0 +1,50 @@
+"""Signal-to-distortion ratio, as in the BSS-Eval toolbox."""
+
+import numpy as np
+from scipy import fft
+from scipy.linalg import solve_toeplitz
+from scipy.optimize import linear_sum_assignment
+
+from bssgui.core.errors import InputError
+
+_TAPS = 512
+_SEGMENT = 8192 - _TAPS
+_SMALLEST_SHARE = 1e-10  # Holds the result within ±100 dB.
+
+
+def sdr(references: np.ndarray, estimates: np.ndarray) -> np.ndarray:
+    """SDR in dB of each reference, under the assignment of estimates with the highest sum.
+
+    Both are `(n_samples, n_sources)`. Whatever a 512-tap filter can make of the reference counts
+    as signal. A silent reference or estimate scores −100 dB.
+    """
+    table = sdr_table(references, estimates)
+    if table.shape[1] < table.shape[0]:
+        raise InputError("SDR needs an estimate for every reference.")
+    return table[linear_sum_assignment(table, maximize=True)]
+
+
+def sdr_table(references: np.ndarray, estimates: np.ndarray) -> np.ndarray:
+    """SDR in dB of every pairing, `(n_references, n_estimates)`."""
+    if len(references) != len(estimates):
+        raise InputError("SDR needs references and estimates of the same length.")
+    energy = np.einsum("sn,sn->n", estimates, estimates, dtype=np.float64)
+    share = np.zeros((references.shape[1], estimates.shape[1]))
+    for index, reference in enumerate(references.T):
+        if reference.any():
+            lags = _correlations(reference, np.column_stack([reference, estimates]))
+            lags[0, 0] *= 1 + 1e-13  # A pure tone is otherwise singular.
+            taps = solve_toeplitz(lags[0], lags[1:].T)
+            share[index] = (taps.T * lags[1:]).sum(axis=1) / np.where(energy > 0, energy, 1)
+    share = share.clip(_SMALLEST_SHARE, 1 - _SMALLEST_SHARE)
+    return 10 * np.log10(share / (1 - share))
+
+
+def _correlations(reference: np.ndarray, signals: np.ndarray) -> np.ndarray:
+    """Lags 0 to 511 of each signal behind the reference, summed over segments that fit in cache."""
+    size = _SEGMENT + _TAPS
+    cross = np.zeros((signals.shape[1], size // 2 + 1), complex)
+    for start in range(0, len(reference), _SEGMENT):
+        early = fft.rfft(reference[start : start + _SEGMENT].astype(float), size)
+        cross += fft.rfft(signals[start : start + size].T.astype(float), size) * early.conj()
+    return fft.irfft(cross)[:, :_TAPS]

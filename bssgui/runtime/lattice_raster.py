@@ -1,0 +1,87 @@
+"""Reduces any number of samples to what a plot has pixels for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bssgui.core.kernel import kernel
+
+_BLOCK = 1024
+_MAX_COUNT = 4095
+DOT = 2  # the side of a point, in pixels
+
+
+@dataclass(frozen=True)
+class View:
+    """A window of `size` pixels on the plane, with one scale for both axes."""
+
+    centre: tuple[float, float]
+    scale: float  # pixels per unit
+    size: tuple[int, int]
+
+    @classmethod
+    def around(cls, low: np.ndarray, high: np.ndarray, size: tuple[int, int]) -> "View":
+        span = high - low
+        scale = 0.88 / (span / size).max() if span.any() else min(size) / 2
+        return cls(tuple(((low + high) / 2).tolist()), float(scale), size)
+
+    def to_pixels(self, points: np.ndarray) -> np.ndarray:
+        """`(..., 2)` points to pixels from the top left corner."""
+        return (points - self.centre) * (self.scale, -self.scale) + np.divide(self.size, 2)
+
+    def to_plane(self, pixels: np.ndarray) -> np.ndarray:
+        return (pixels - np.divide(self.size, 2)) / (self.scale, -self.scale) + self.centre
+
+    def suits(self, low: np.ndarray, high: np.ndarray) -> bool:
+        """Whether the box is inside the window and fills enough of it to be seen well."""
+        corners = self.to_pixels(np.array([low, high])) / self.size
+        return bool(
+            corners.min() >= 0 and corners.max() <= 1 and np.ptp(corners, axis=0).max() > 0.6
+        )
+
+
+def density(points: np.ndarray, matrix: np.ndarray, offset: np.ndarray, view: View) -> np.ndarray:
+    """An image of `offset + matrix @ points`, one uint8 per `DOT`: 0 if empty, 1 for one point.
+
+    The scale is logarithmic, so a lone point stays visible beside a core of thousands.
+    """
+    width, height = (-(-side // DOT) for side in view.size)
+    affine = np.c_[matrix * [[view.scale], [-view.scale]], view.to_pixels(offset)] / DOT
+    counts = np.zeros(width * height + 1, np.uint32)
+    _count_pixels(points[0], points[1], affine.astype(np.float32), width, height, counts)
+    top = min(max(int(counts[:-1].max()), 8), _MAX_COUNT)
+    levels = np.r_[0, 1 + 254 * np.log(np.arange(1, top + 1)) / np.log(top)].astype(np.uint8)
+    return levels.take(counts[:-1], mode="clip").reshape(height, width)
+
+
+def envelope(signal: np.ndarray, n_columns: int) -> np.ndarray:
+    """The lowest and highest value under each column, `(2, n_columns)`, within ±1."""
+    n_columns = min(n_columns, len(signal))
+    starts = np.arange(n_columns) * len(signal) // n_columns
+    extremes = np.array([each.reduceat(signal, starts) for each in (np.minimum, np.maximum)], float)
+    extremes -= np.median(extremes.mean(axis=0))
+    return extremes / (abs(extremes).max() or 1.0)
+
+
+@kernel
+def _count_pixels(
+    first: np.ndarray,
+    second: np.ndarray,
+    affine: np.ndarray,
+    width: int,
+    height: int,
+    counts: np.ndarray,
+) -> None:
+    """The last count collects the points outside the window."""
+    a, b, left = affine[0, 0], affine[0, 1], affine[0, 2]
+    c, d, top = affine[1, 0], affine[1, 1], affine[1, 2]
+    across, down, zero = np.float32(width), np.float32(height), np.float32(0)
+    places = np.empty(_BLOCK, np.uint32)
+    for start in range(0, len(first), _BLOCK):
+        us, vs = first[start : start + _BLOCK], second[start : start + _BLOCK]
+        for i in range(len(us)):
+            x, y = a * us[i] + b * vs[i] + left, c * us[i] + d * vs[i] + top
+            inside = (x >= zero) & (x < across) & (y >= zero) & (y < down)
+            places[i] = np.int32(np.floor(y) * across + np.floor(x) if inside else across * down)
+        for i in range(len(us)):
+            counts[places[i]] += np.uint32(1)
