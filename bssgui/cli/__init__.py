@@ -11,6 +11,8 @@ COMMANDS = {
     "enhance": "reduce the noise around a talker, from a file or a device",
     "separate": "give each of several talkers a track of their own",
     "lattice": "unmix two instantaneous mixtures with LatticeICA",
+    "simulate": "write a simulated room's mixture and its parts",
+    "reproduce": "run the paper's experiment and draw its figures",
     "devices": "list the audio devices",
 }
 

@@ -1,0 +1,1 @@
+"""The scene editor and the paper's experiment."""
