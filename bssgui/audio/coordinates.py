@@ -48,9 +48,9 @@ def save_coordinates(path: PathLike, channels: tuple[int, ...], positions: np.nd
 def read_coordinates(path: PathLike) -> tuple[tuple[int, ...] | None, np.ndarray]:
     """The channels (from 0; None if the file names none) and `(n, 2)` positions in metres."""
     rows = _rows(path)
-    for start, (_, cells) in enumerate(rows):  # noqa: B007
+    for start, (_, cells) in enumerate(rows):
         found = [HEADING.fullmatch(cell.lower()) for cell in cells]
-        headings = [(column, *match.groups()) for column, match in enumerate(found) if match]
+        headings = [(column, match[1], match[2]) for column, match in enumerate(found) if match]
         if any(name == "x" for _, name, _ in headings):
             body = rows[start + 1 :]
             break
@@ -59,7 +59,7 @@ def read_coordinates(path: PathLike) -> tuple[tuple[int, ...] | None, np.ndarray
         cells = rows[0][1] if rows else []
         if len(cells) > 3:
             raise InputError(f"{path} needs a header row that says which columns are x and y.")
-        headings = [(column, name, None) for column, name in enumerate("xyz"[: len(cells)])]
+        headings = [(column, name, "") for column, name in enumerate("xyz"[: len(cells)])]
     if not 2 <= len(body) <= MAX_CHANNELS:
         raise InputError(f"{path} must place 2 to {MAX_CHANNELS} microphones, one in each row.")
     for line, row in body:

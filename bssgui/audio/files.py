@@ -77,7 +77,7 @@ class AudioReader:
             if not -MAX_SAMPLE <= chunk.min() <= chunk.max() <= MAX_SAMPLE:
                 invalid = ~(np.abs(chunk) <= MAX_SAMPLE)
                 chunk[invalid] = 0
-                n_invalid += np.count_nonzero(invalid)
+                n_invalid += int(invalid.sum())
             n_read += len(chunk)
             yield chunk
         if not n_read:

@@ -53,7 +53,7 @@ class SoundCheck:
         self.channels = list(range(n_channels) if channels is None else channels)
         self.device = device
         n = len(self.channels)
-        self._held = np.empty((n, 0), np.float32)
+        self._held: np.ndarray = np.empty((n, 0))
         self._n_frames = self._n_sounding = 0
         self._power, self._shortfall_db = np.zeros(n), np.zeros(n)
         self._products = np.zeros((n, n))
