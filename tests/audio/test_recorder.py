@@ -28,7 +28,11 @@ def length_in_other_programs(path):
     with av.open(path) as container:
         length = container.streams.audio[0].duration
     if shutil.which("sox"):
-        assert int(subprocess.check_output(["sox", "--i", "-V1", "-s", path])) == length
+        # Piped, or SoX would spend a minute looking for more chunks in the sparse file's hole.
+        with path.open("rb") as file:
+            start = file.read(1 << 20)
+        command = ["sox", "--i", "-V1", "-s", "-"]
+        assert int(subprocess.check_output(command, input=start)) == length
     return length
 
 
