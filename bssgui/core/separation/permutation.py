@@ -35,7 +35,23 @@ def repair_permutation(outputs: Outputs, n_sources: int, bin_hertz: float, check
             partners = partners[partners < len(bins)]
             targets[: len(partners)] += 0.4 * near[partners]
         _match_bins(traits, targets, order)
-    outputs.reorder(order)
+    outputs.reorder(_least_changed(order, bin_hertz))
+
+
+def _least_changed(order: np.ndarray, bin_hertz: float) -> np.ndarray:
+    """Number the talkers so that most of the speech band stays on the output that it is on."""
+    n_bins, n_sources = order.shape
+    hertz = np.arange(n_bins) * bin_hertz
+    stays = (order[:, :, None] == np.arange(n_sources)).astype(float)
+    votes = np.tensordot(hertz / (300 + hertz) ** 2, stays, 1)
+    numbers = np.arange(n_sources)
+    _match(
+        votes.astype(np.float32),
+        np.eye(n_sources, dtype=np.float32),
+        np.empty_like(votes, np.float32),
+        numbers,
+    )
+    return order[:, numbers]
 
 
 def _traits(outputs: Outputs, n_sources: int) -> np.ndarray:
@@ -43,7 +59,7 @@ def _traits(outputs: Outputs, n_sources: int) -> np.ndarray:
 
     The last columns, where the probes are, hold the phase from each microphone to the next.
     """
-    mixing = np.linalg.inv(outputs.demixing())[:, :, :n_sources].swapaxes(1, 2)
+    mixing = outputs.mixing()[:, :, :n_sources].swapaxes(1, 2)
     loudness = (abs(mixing) ** 2).sum(axis=2)
     loudness /= loudness.max(axis=1, keepdims=True)
     traits = _shares(outputs.planes, loudness.astype(np.float32), np.float32(_QUIET))

@@ -24,6 +24,24 @@ def sdr(references: np.ndarray, estimates: np.ndarray) -> np.ndarray:
     return table[linear_sum_assignment(table, maximize=True)]
 
 
+def sdr_gains(
+    estimates: np.ndarray, references: np.ndarray, mixture: np.ndarray
+) -> list[tuple[int, float, float] | None]:
+    """For each estimate: the reference that it holds, its SDR, and its gain over `mixture`, in dB.
+
+    Estimates are `(n, k)`, references `(n, m)` and the mixture `(n,)`. An estimate that is silent,
+    or for which no sounding reference is left, gets None.
+    """
+    table = sdr_table(references, np.column_stack([estimates, mixture]))
+    rows, columns = (np.flatnonzero(each.any(axis=0)) for each in (references, estimates))
+    paired = linear_sum_assignment(table[np.ix_(rows, columns)], maximize=True)
+    scores: list[tuple[int, float, float] | None] = [None] * estimates.shape[1]
+    for row, column in zip(rows[paired[0]], columns[paired[1]], strict=True):
+        score = table[row, column]
+        scores[column] = int(row), float(score), float(score - table[row, -1])
+    return scores
+
+
 def sdr_table(references: np.ndarray, estimates: np.ndarray) -> np.ndarray:
     """SDR in dB of every pairing, `(n_references, n_estimates)`."""
     if len(references) != len(estimates):

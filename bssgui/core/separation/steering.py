@@ -27,34 +27,35 @@ class Outputs:
         n_columns = -(-(n_frames + 2 * n_channels) // _ROW) * _ROW
         self.n_frames = n_frames
         self.planes = np.zeros((n_bins, n_channels, 2, n_columns), np.float32)
-        self.planes[:, :, 0, -n_channels:] = np.eye(n_channels)
         self._probe = np.ones((n_bins, 1, 1), np.float32)
 
-    @classmethod
-    def of(cls, spectra: np.ndarray) -> "Outputs":
-        """Start from the microphones' `(n_frames, n_channels, n_bins)` themselves."""
-        n_frames, n_channels, n_bins = spectra.shape
-        outputs = cls(n_bins, n_channels, n_frames)
-        outputs.set_probes(_transpose(np.ascontiguousarray(spectra), outputs.planes))
-        return outputs
+    def put(self, first: int, spectra: np.ndarray) -> np.ndarray:
+        """Store `(n, n_channels, n_bins)` from frame `first` on. Returns each bin's energy."""
+        return _to_planes(np.ascontiguousarray(spectra), self.planes, first)
 
     def set_probes(self, energy: np.ndarray) -> None:
-        """Size the probes for frames that hold `energy`, `(n_bins,)`, at the microphones."""
+        """Start from the microphones themselves, whose frames hold `energy`, `(n_bins,)`."""
+        n_channels = self.planes.shape[1]
         loading = _LOADING * energy + _LEAST_LOADING * (energy.mean() or 1)
-        probe = np.sqrt(loading).astype(np.float32)[:, None, None]
-        self.planes[..., -self.planes.shape[1] :] *= (probe / self._probe)[..., None]
-        self._probe = probe
+        self._probe = np.sqrt(loading).astype(np.float32)[:, None, None]
+        self.planes[:, :, 0, -n_channels:] = self._probe * np.eye(n_channels)
+
+    def demix(self, matrices: np.ndarray) -> None:
+        """Multiply each bin by its one of `(n_bins, n_channels, n_channels)` complex matrices."""
+        _multiply(np.ascontiguousarray(matrices, np.complex64), self.planes)
+
+    def covariance(self) -> np.ndarray:
+        """Complex128 `(n_bins, n_outputs, n_outputs)`, summed over the columns."""
+        return _covariance(self.planes)
 
     def demixing(self) -> np.ndarray:
         """Complex128 `(n_bins, n_outputs, n_channels)`."""
         probes = self.planes[..., -self.planes.shape[1] :].astype(float)
         return (probes[:, :, 0] + 1j * probes[:, :, 1]) / self._probe
 
-    def filters(self, n_sources: int) -> np.ndarray:
-        """Complex64 `(n_sources, n_channels, n_bins)`: the first outputs as microphone 1 hears them."""
-        demixing = self.demixing()
-        heard = np.linalg.inv(demixing)[:, 0, :n_sources, None] * demixing[:, :n_sources]
-        return heard.transpose(1, 2, 0).astype(np.complex64, order="C")
+    def mixing(self) -> np.ndarray:
+        """Complex128 `(n_bins, n_channels, n_outputs)`: each output at each microphone."""
+        return np.linalg.inv(self.demixing())
 
     def reorder(self, order: np.ndarray) -> None:
         """Give output n of bin f what output `order[f, n]` holds."""
@@ -69,40 +70,67 @@ class Outputs:
         steer(self.planes, weights, sweeps)
 
 
-def apply_filters(filters: np.ndarray, spectra: np.ndarray) -> np.ndarray:
-    """`(n_frames, n_channels, n_bins)` to `(n_frames, n_sources, n_bins)`."""
-    talkers = np.zeros((len(spectra), len(filters), spectra.shape[2]), np.complex64)
-    _filter(filters, np.ascontiguousarray(spectra), talkers)
-    return talkers
-
-
 @kernel
-def _filter(filters: np.ndarray, spectra: np.ndarray, talkers: np.ndarray) -> None:
-    n_sources, n_channels, n_bins = filters.shape
-    for t in range(len(spectra)):
-        for n in range(n_sources):
-            for m in range(n_channels):
-                for f in range(n_bins):
-                    talkers[t, n, f] += filters[n, m, f] * spectra[t, m, f]
-
-
-@kernel
-def _transpose(spectra: np.ndarray, planes: np.ndarray) -> np.ndarray:
-    """Fill the frames of `planes`, in tiles that stay in cache. Returns each bin's energy."""
+def _to_planes(spectra: np.ndarray, planes: np.ndarray, first: int) -> np.ndarray:
     n_frames, n_channels, n_bins = spectra.shape
     energy = np.zeros(n_bins)
-    for first in range(0, n_bins, 8):
-        for m in range(n_channels):
-            for start in range(0, n_frames, 256):
-                for f in range(first, min(first + 8, n_bins)):
-                    total = 0.0
-                    for t in range(start, min(start + 256, n_frames)):
-                        value = spectra[t, m, f]
-                        planes[f, m, 0, t] = value.real
-                        planes[f, m, 1, t] = value.imag
-                        total += value.real * value.real + value.imag * value.imag
-                    energy[f] += total
+    for m in range(n_channels):
+        for f in range(n_bins):
+            real, imag, total = planes[f, m, 0, first:], planes[f, m, 1, first:], 0.0
+            for t in range(n_frames):
+                value = spectra[t, m, f]
+                real[t], imag[t] = value.real, value.imag
+                total += value.real * value.real + value.imag * value.imag
+            energy[f] += total
     return energy
+
+
+@kernel
+def to_spectra(planes: np.ndarray, gains: np.ndarray, first: int, end: int) -> np.ndarray:
+    """Frames of the first outputs times `(n_bins, n)` gains, as `(n_frames, n, n_bins)`."""
+    n_bins, n_sources = gains.shape
+    spectra = np.empty((end - first, n_sources, n_bins), np.complex64)
+    for n in range(n_sources):
+        for f in range(n_bins):
+            real, imag, gain = planes[f, n, 0, first:], planes[f, n, 1, first:], gains[f, n]
+            for t in range(end - first):
+                spectra[t, n, f] = gain * complex(real[t], imag[t])
+    return spectra
+
+
+@kernel
+def _multiply(matrices: np.ndarray, y: np.ndarray) -> None:
+    n_bins, n_channels, _, n_columns = y.shape
+    x = np.empty((n_channels, 2, n_columns), np.float32)
+    for f in range(n_bins):
+        for m in range(n_channels):
+            for part in range(2):
+                for t in range(n_columns):
+                    x[m, part, t] = y[f, m, part, t]
+                    y[f, m, part, t] = 0
+        for n in range(n_channels):
+            for m in range(n_channels):
+                real, imag = matrices[f, n, m].real, matrices[f, n, m].imag
+                for t in range(n_columns):
+                    y[f, n, 0, t] += real * x[m, 0, t] - imag * x[m, 1, t]
+                for t in range(n_columns):
+                    y[f, n, 1, t] += real * x[m, 1, t] + imag * x[m, 0, t]
+
+
+@kernel
+def _covariance(y: np.ndarray) -> np.ndarray:
+    n_bins, n_channels, _, n_columns = y.shape
+    covariance = np.empty((n_bins, n_channels, n_channels), np.complex128)
+    for f in range(n_bins):
+        for n in range(n_channels):
+            for m in range(n + 1):
+                real = imag = 0.0
+                for t in range(n_columns):
+                    a, b = np.float64(y[f, n, 0, t]), np.float64(y[f, n, 1, t])
+                    real += a * y[f, m, 0, t] + b * y[f, m, 1, t]
+                    imag += b * y[f, m, 0, t] - a * y[f, m, 1, t]
+                covariance[f, n, m], covariance[f, m, n] = complex(real, imag), complex(real, -imag)
+    return covariance
 
 
 @kernel

@@ -1,0 +1,60 @@
+"""`bssgui separate`."""
+
+import argparse
+from pathlib import Path
+
+from bssgui.cli.common import channel_list, progress_bar, tell
+from bssgui.core.separation import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", nargs="+", type=Path, metavar="IN",
+        help="an audio file, or one mono file per microphone",
+    )  # fmt: skip
+    parser.add_argument(
+        "-o", "--output", required=True, type=Path, metavar="OUT",
+        help="the file to write, with one channel per talker",
+    )  # fmt: skip
+    parser.add_argument(
+        "--sources", type=int, default=options.DEFAULT_SOURCES, metavar="N",
+        help="how many people talk, at most one per microphone (default: %(default)s)",
+    )  # fmt: skip
+    described = " ".join(f"{name}: {text}" for name, text in options.METHODS.items())
+    parser.add_argument(
+        "--method", choices=options.METHODS, default=options.DEFAULT_METHOD, metavar="M",
+        help=f"{described} Default: %(default)s.",
+    )  # fmt: skip
+    parser.add_argument(
+        "--online", action="store_true",
+        help="learn while listening, as with live input: any length, in constant memory",
+    )  # fmt: skip
+    parser.add_argument(
+        "--channels", type=channel_list, metavar="1,2", help="the channels to use, counted from 1"
+    )
+    parser.add_argument(
+        "--n-fft", type=int, metavar="N", help="the frame length in samples (default: about 256 ms)"
+    )
+    parser.add_argument(
+        "--iterations", type=int, metavar="N",
+        help=f"demixing updates, without --online (default: {options.DEFAULT_ITERATIONS})",
+    )  # fmt: skip
+
+
+def run(arguments: argparse.Namespace) -> int:
+    request = options.Request(
+        arguments.sources, arguments.method, arguments.n_fft, arguments.iterations, arguments.online
+    )
+
+    from bssgui.runtime.recording import FileRecording
+    from bssgui.runtime.separator import separate_to_file
+
+    recording = FileRecording(arguments.inputs)
+    seconds = recording.duration
+    with progress_bar(seconds) as progress:
+        messages = separate_to_file(
+            recording, arguments.output, request, arguments.channels,
+            lambda done: progress(done * (seconds or 0)),
+        )  # fmt: skip
+    tell(messages)
+    return 0
