@@ -55,7 +55,7 @@ def run(arguments: argparse.Namespace) -> None:
     analysis = analyse(recording.samples, options)
     estimate = analysis.estimate(arguments.refine)
     if arguments.plot:
-        _plot(arguments.plot, recording, analysis, arguments.refine)
+        _plot(arguments.plot, recording, options, arguments.refine)
     if estimate.mixing is None:
         raise InputError(estimate.doubt)
     if estimate.doubt:
@@ -66,14 +66,16 @@ def run(arguments: argparse.Namespace) -> None:
     print(json.dumps(report, indent=2) if arguments.json else _summary(report))
 
 
-def _plot(path: str, recording: "Recording", analysis: "Analysis", refined: bool) -> None:
+def _plot(path: str, recording: "Recording", options: LatticeOptions, refined: bool) -> None:
     try:
         from bssgui.gui.lattice.export import save_plot
     except ImportError as error:
         raise InputError(f"--plot needs Qt, which cannot be loaded: {error}.") from None
+    from bssgui.runtime.lattice import Request, make_frame
     from bssgui.scenes.teaching import Mixture
 
-    save_plot(Path(path), Mixture(recording.samples, recording.rate), analysis, refined)
+    mixture = Mixture(recording.samples, recording.rate)
+    save_plot(Path(path), make_frame(Request(mixture, options, refined=refined)))
 
 
 def _write_sources(
@@ -112,10 +114,7 @@ def _report(analysis: "Analysis", refined: bool) -> dict[str, Any]:
         "kurtosis": cloud.kurtosis.tolist(),
         "correlation": cloud.correlation,
         "rule": "diagonals" if lattice.super_gaussian else "edges",
-        "rows": lattice.kept.shape[0],
-        "columns": lattice.kept.shape[1],
-        "threshold": lattice.threshold,
-        "radius": lattice.radius / cloud.mean_radius,
+        **analysis.options,
         "kept_cells": int(lattice.kept.sum()),
     }
 

@@ -6,26 +6,49 @@ import numpy as np
 
 from bssgui.core.errors import InputError
 from bssgui.core.lattice.analysis import Analysis, Estimate, analyse
+from bssgui.core.lattice.cloud import MIN_SAMPLES
 from bssgui.core.lattice.options import LatticeOptions
-from bssgui.core.lattice.scores import matched
+from bssgui.core.lattice.scores import amari_error, crosstalk, matched
 from bssgui.runtime.lattice_raster import View, density, envelope
-from bssgui.scenes.teaching import Mixture, Recipe, mix, one_bin
+from bssgui.runtime.session import Session
+from bssgui.scenes.teaching import MAX_SAMPLES, Mixture, Recipe, mix, one_bin
 
 _WAVEFORM_COLUMNS = 240
+_LOUDNESS, _PEAK = 0.05, 0.9
 # The small unmixed plot has fewer pixels than this.
 _UNMIXED_POINTS = 100_000
 
 
 @dataclass(frozen=True)
+class Tap:
+    """The last `seconds` of two channels, counted from 0, of a playing file or a live device."""
+
+    feed: Session
+    channels: tuple[int, int]
+    seconds: float
+
+    def read(self) -> Mixture:
+        audio, rate = self.feed.recent(self.seconds)
+        absent = None if len(audio) >= MIN_SAMPLES else "Press play to see the sound."
+        return Mixture(audio[-MAX_SAMPLES:, self.channels], rate, absent=absent)
+
+
+@dataclass(frozen=True)
+class Score:
+    error: float  # Amari's
+    crosstalk: np.ndarray  # per output, in dB
+
+
+@dataclass(frozen=True)
 class Request:
-    signal: Recipe | Mixture = field(default_factory=Recipe)
+    signal: Recipe | Mixture | Tap = field(default_factory=Recipe)
     options: LatticeOptions = field(default_factory=LatticeOptions)
     frequency: float | None = None  # look at this one bin, phase-aligned
     refined: bool = True
     size: tuple[int, int] = (640, 480)
     unmixed_size: tuple[int, int] = (200, 200)
     view: View | None = None  # kept while it suits the cloud
-    hold_view: bool = False  # kept even if it does not
+    hold_view: bool = False  # kept even if it does not, as during a drag
 
 
 @dataclass(frozen=True)
@@ -67,7 +90,16 @@ class Frame:
         mixing, truth = self.estimate_by(refined).mixing, self.mixture.mixing
         if mixing is None:
             return None
-        return mixing / abs(mixing).max(axis=0) if truth is None else matched(mixing, truth)
+        if truth is None or not _separable(truth):
+            return mixing / abs(mixing).max(axis=0)
+        return matched(mixing, truth)
+
+    def score(self, refined: bool) -> Score | None:
+        """None unless a matrix is the whole truth, and one that can be inverted."""
+        mixing, truth = self.estimate_by(refined).mixing, self.mixture.mixing
+        if mixing is None or truth is None or self.mixture.delayed or not _separable(truth):
+            return None
+        return Score(amari_error(mixing, truth), crosstalk(mixing, truth))
 
     @property
     def handles(self) -> np.ndarray | None:
@@ -83,9 +115,18 @@ class Frame:
         cloud = self.analysis.cloud
         return np.linalg.solve(mixing, cloud.colouring).astype(np.float32) @ cloud.points
 
+    def audio(self, row: int, column: int) -> np.ndarray | None:
+        """One of the `signals`, at a level that is easy on the ears whatever its own."""
+        if (pair := self.signals(row)) is None or not pair.size:
+            return None
+        signal = pair[column] - pair[column].mean()
+        return signal / (max(signal.std() / _LOUDNESS, abs(signal).max() / _PEAK) or 1)
+
 
 def make_frame(request: Request, previous: Frame | None = None) -> Frame:
     """Reuses the analysis of `previous` if only the way of showing it has changed."""
+    if isinstance(request.signal, Tap):
+        request = replace(request, signal=request.signal.read())
     if previous and _question(previous.request) == _question(request):
         mixture, analysis, problem = previous.mixture, previous.analysis, previous.problem
     else:
@@ -93,7 +134,7 @@ def make_frame(request: Request, previous: Frame | None = None) -> Frame:
         try:
             analysis = analyse(mixture.samples, request.options)
         except InputError as error:
-            problem = str(error)
+            problem = mixture.absent or str(error)
     if analysis:
         cloud = analysis.cloud
         points, matrix, offset, box = (
@@ -128,6 +169,11 @@ def make_frame(request: Request, previous: Frame | None = None) -> Frame:
     return replace(frame, unmixed_view=small, unmixed_image=image, envelopes=envelopes)
 
 
+def _separable(mixing: np.ndarray) -> bool:
+    (a, b), (c, d) = mixing.tolist()
+    return abs(a * d - b * c) > 1e-9
+
+
 def _question(request: Request) -> tuple[object, ...]:
     return request.signal, request.options, request.frequency
 
@@ -136,6 +182,7 @@ def _mixture(request: Request) -> Mixture:
     signal, frequency = request.signal, request.frequency
     if isinstance(signal, Recipe):
         return mix(signal, frequency)
+    assert isinstance(signal, Mixture)
     return (
         one_bin(signal, frequency) if frequency and signal.rate and len(signal.samples) else signal
     )
@@ -150,6 +197,8 @@ def _handles(mixture: Mixture) -> np.ndarray | None:
 
 def _view(request: Request, low: np.ndarray, high: np.ndarray) -> View:
     view = request.view
-    if view and view.size == request.size and (request.hold_view or view.suits(low, high)):
+    if view and request.hold_view:
+        return replace(view, size=request.size)
+    if view and view.size == request.size and view.suits(low, high):
         return view
     return View.around(low, high, request.size)

@@ -56,6 +56,8 @@ class Mixture:
     mixing: np.ndarray | None = None
     extents: np.ndarray | None = None  # how far each source swings, but for its rarest peaks
     delayed: bool = False  # then `mixing` holds the gains, but is not the whole truth
+    crossed_sign: float = 1.0  # by which `mixing` differs from the recipe's, off the diagonal
+    absent: str | None = None  # why there are no samples
 
 
 def mix(recipe: Recipe, frequency: float | None = None) -> Mixture:
@@ -70,17 +72,14 @@ def mix(recipe: Recipe, frequency: float | None = None) -> Mixture:
         channels = gains @ direct
     if recipe.noise:
         channels += np.float32(recipe.noise) * _noise(recipe.n_samples, recipe.seed, frequency)
+    sign = 1.0
     if frequency is not None:
         channels = _phase_aligned(channels)
-        mixing = mixing * signs(recipe.delay, frequency)
+        # Past a quarter of a period, phase alignment reads a delay as a minus.
+        sign = -1.0 if np.cos(2 * np.pi * frequency * recipe.delay) < 0 else 1.0
+        mixing = mixing * [[1, sign], [sign, 1]]
     delayed = bool(recipe.delay) and frequency is None
-    return Mixture(channels.T, SAMPLE_RATE, direct.real.T, mixing, extents, delayed)
-
-
-def signs(delay: float, frequency: float | None) -> np.ndarray:
-    """What phase alignment does to the matrix: past a quarter period a delay reads as a minus."""
-    crossed = -1.0 if frequency and np.cos(2 * np.pi * frequency * delay) < 0 else 1.0
-    return np.array([[1.0, crossed], [crossed, 1.0]])
+    return Mixture(channels.T, SAMPLE_RATE, direct.real.T, mixing, extents, delayed, sign)
 
 
 def one_bin(recording: Mixture, frequency: float) -> Mixture:

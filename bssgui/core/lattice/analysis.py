@@ -29,6 +29,18 @@ class Analysis:
     paper: Estimate
     refined: Estimate
 
+    @property
+    def options(self) -> dict[str, float]:
+        """The lattice's settings as they were applied, the automatic ones included."""
+        lattice = self.lattice
+        return {
+            "rows": lattice.kept.shape[0],
+            "columns": lattice.kept.shape[1],
+            "threshold": lattice.threshold,
+            "radius": lattice.radius / self.cloud.mean_radius,
+            "max_points": lattice.n_used,
+        }
+
     def estimate(self, refined: bool) -> Estimate:
         return self.refined if refined else self.paper
 

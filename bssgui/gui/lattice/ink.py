@@ -1,0 +1,107 @@
+"""Painting that the tab's plots share: pens, labelled axes and density images."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from PySide6.QtCore import QLineF, QMargins, QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QPen
+
+from bssgui.gui.theme import Theme
+from bssgui.runtime.lattice_raster import DOT, View
+
+Align = Qt.AlignmentFlag
+SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
+
+
+def tint(colour: str, alpha: float) -> QColor:
+    tinted = QColor(colour)
+    tinted.setAlphaF(alpha)
+    return tinted
+
+
+def pen(colour: str | QColor, width: float = 1.0, style: Qt.PenStyle = SOLID) -> QPen:
+    return QPen(QColor(colour), width, style, Qt.PenCapStyle.FlatCap)
+
+
+def minus(text: str) -> str:
+    """With real minus signs before numbers."""
+    return "".join(
+        "−" if char == "-" and after.isdigit() else char
+        for char, after in zip(text, f"{text[1:]} ", strict=False)
+    )
+
+
+def plot_area(rect: QRect, metrics: QFontMetrics, digits: int) -> QRect:
+    """What is left of `rect` inside axes whose numbers have up to `digits` characters."""
+    line = metrics.height()
+    margins = QMargins(line + metrics.horizontalAdvance("0" * digits) + 6, 4, 6, 2 * line + 2)
+    area = rect.marginsRemoved(margins)
+    area.setSize(area.size().expandedTo(QRect(0, 0, 16, 16).size()))
+    return area
+
+
+def draw_axes(painter: QPainter, view: View, theme: Theme, names: tuple[str, str]) -> None:
+    """A frame with numbers and names round the view, whose top left corner is the origin."""
+    (width, height), line = view.size, painter.fontMetrics().height()
+    (left, top), (right, bottom) = view.to_plane(np.array([(0, 0), view.size])).tolist()
+    step = _round_step(min(4 * line, min(view.size) / 2.5) / view.scale)
+    # Tiny or huge numbers share one power of ten, which joins the axis's name.
+    power = 0 if 0.01 <= step < 1000 else 3 * math.floor(math.log10(step) / 3)
+    unit = f" × 1e{power}" if power else ""
+    painter.setPen(pen(theme.grid))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRect(-1, -1, width + 1, height + 1)
+    painter.setPen(pen(theme.muted))
+    room = painter.fontMetrics().horizontalAdvance("0")
+    widest = 0
+    for tick in range(math.ceil(left / step), math.floor(right / step) + 1):
+        x, text = (tick * step - left) * view.scale, minus(f"{tick * step / 10**power:.6g}")
+        painter.drawLine(QLineF(x, height, x, height + 3))
+        if x + len(text) * room / 2 < width + 6:
+            painter.drawText(QRectF(x - 60, height + 2, 120, line), Align.AlignCenter, text)
+    for tick in range(math.ceil(bottom / step), math.floor(top / step) + 1):
+        y, text = (top - tick * step) * view.scale, minus(f"{tick * step / 10**power:.6g}")
+        painter.drawLine(QLineF(-4, y, -1, y))
+        if y > line / 2 - 4:
+            widest = max(widest, len(text) * room)
+            painter.drawText(QRectF(-126, y - line / 2, 120, line), Align.AlignRight, text)
+    painter.setPen(pen(theme.text))
+    centred = Align.AlignCenter | Qt.TextFlag.TextDontClip
+    painter.drawText(QRectF(0, height + line, width, line), centred, minus(names[0] + unit))
+    painter.save()
+    painter.translate(-max(widest, 2 * room) - line - 6, height)
+    painter.rotate(-90)
+    painter.drawText(QRectF(0, 0, height, line), centred, minus(names[1] + unit))
+    painter.restore()
+
+
+def draw_density(painter: QPainter, levels: np.ndarray, theme: Theme) -> None:
+    height, width = levels.shape
+    image = QImage(levels.data, width, height, width, QImage.Format.Format_Indexed8)
+    image.setColorTable(_shades(theme.text))
+    # Enlarged first, because a slide program would blur an SVG's small picture.
+    scale = DOT * (1 if painter.paintEngine().type() == painter.paintEngine().Type.Raster else 2)
+    if scale > DOT:
+        image = image.scaled(width * scale, height * scale)
+    painter.drawImage(QRect(0, 0, width * DOT, height * DOT), image)
+
+
+def draw_label(painter: QPainter, centre: QPointF, text: str, colour: str, theme: Theme) -> None:
+    """Text on a patch of background, so that it can be read over the points."""
+    box = QRectF(QPointF(), painter.fontMetrics().size(0, text)).adjusted(-2, 0, 2, 0)
+    box.moveCenter(centre)
+    painter.fillRect(box, tint(theme.plot, 0.8))
+    painter.setPen(pen(colour))
+    painter.drawText(box, Align.AlignCenter, text)
+
+
+def _round_step(least: float) -> float:
+    power = 10 ** math.floor(math.log10(least))
+    return next(each * power for each in (1, 2, 5, 10, 20) if each * power >= least)
+
+
+@lru_cache(maxsize=2)
+def _shades(colour: str) -> list[int]:
+    """Clear for no point, and already plain to see for one."""
+    return [0, *(tint(colour, alpha).rgba() for alpha in np.linspace(0.33, 0.9, 255))]

@@ -1,0 +1,193 @@
+"""Lays the tab out, sends its settings to the worker, and hands each frame to its panels."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QRadioButton, QVBoxLayout, QWidget
+
+from bssgui.core.errors import InputError
+from bssgui.gui.lattice.canvas import UnmixedPlot
+from bssgui.gui.lattice.export import save_plot
+from bssgui.gui.lattice.guide import LessonBar, StepBar
+from bssgui.gui.lattice.inputs import Inputs
+from bssgui.gui.lattice.jobs import Jobs
+from bssgui.gui.lattice.legend import Legend
+from bssgui.gui.lattice.parts import SidePanel, column, named, plain, row
+from bssgui.gui.lattice.scatter import ScatterPlot
+from bssgui.gui.lattice.scoreboard import Scoreboard
+from bssgui.gui.lattice.tuning import Tuning
+from bssgui.gui.lattice.waveforms import Waveforms
+from bssgui.gui.theme import Theme
+from bssgui.gui.widgets.figure import FIGURE_FILTER
+from bssgui.gui.widgets.fold import Fold
+from bssgui.runtime.lattice import Frame, Request
+from bssgui.runtime.lattice_steps import STEPS
+from bssgui.runtime.lattice_worker import FrameWorker
+
+
+class Page(QWidget):
+    """One request is under way at a time, so frames never pile up behind a slow screen."""
+
+    _delivered = Signal(object)
+
+    def __init__(self, theme: Theme, jobs: Jobs) -> None:
+        super().__init__()
+        self.frame: Frame | None = None
+        self._theme, self._jobs = theme, jobs
+        self._stale = self._asking = False
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._worker = FrameWorker(jobs.notices, self._delivered.emit)
+        self.lessons, self.inputs, self.tuning = LessonBar(), Inputs(jobs), Tuning()
+        self.scatter, self.legend, self.steps = ScatterPlot(theme), Legend(theme), StepBar()
+        self.paper = named(
+            QRadioButton("Paper's W"),
+            "Unmix with the paper's W",
+            "Unmix with the axes through P1 to P4.",
+        )
+        self.refined = named(
+            QRadioButton("Refined W"),
+            "Unmix with the refined W",
+            "Unmix with the axes that balance the strips.",
+        )
+        self.refined.setChecked(True)
+        self.board, self.unmixed = Scoreboard(theme), UnmixedPlot(theme)
+        self.waveforms = Waveforms(theme)
+        self.fold = Fold("Lattice", "Set the cells, the threshold and the circle.", self.tuning)
+        self._lay_out()
+        self._connect()
+        self._show_step()
+
+    @property
+    def settled(self) -> bool:
+        """Whether the frame on show answers the settings."""
+        return not (self._stale or self._asking)
+
+    def apply_theme(self, theme: Theme) -> None:
+        self._theme = theme
+        for panel in self.scatter, self.legend, self.board, self.unmixed, self.waveforms:
+            panel.apply_theme(theme)
+
+    def export_figure(self) -> None:
+        path, kind = QFileDialog.getSaveFileName(self, "Save the figure", "lattice", FIGURE_FILTER)
+        if not (path and self.frame):
+            return
+        target = Path(path)
+        try:
+            if not target.suffix:
+                target = target.with_suffix(".svg" if "svg" in kind else ".png")
+                if target.exists():  # The dialog has asked only about the name without it.
+                    raise InputError(f"{target} exists: choose it by its full name to replace it.")
+            save_plot(target, self.frame, self.legend.layers, self._theme)
+            self._jobs.message.emit(f"Saved {target}.")
+        except InputError as error:
+            self._jobs.message.emit(str(error))
+
+    def shutdown(self) -> None:
+        self._worker.stop()
+        self._asking = True  # for good
+        for timer in self._soon, self.steps.timer, self.inputs.feed.timer:
+            timer.stop()
+        self.waveforms.silence()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def _lay_out(self) -> None:
+        method = row(plain("Unmix with"), self.paper, self.refined, None)
+        middle = QHBoxLayout()
+        middle.addWidget(SidePanel(column(self.inputs, self.fold, None), 36))
+        plot = row(self.scatter, SidePanel(column(self.legend, None)))
+        middle.addWidget(column(plot, self.steps), 5)
+        middle.addWidget(SidePanel(column(method, self.board, self.unmixed, self.waveforms)), 2)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(8, 6, 8, 6)
+        layout.addWidget(self.lessons)
+        layout.addLayout(middle, 1)
+
+    def _connect(self) -> None:
+        for edit in (
+            self.inputs.changed,
+            self.inputs.feed.moved,
+            self.tuning.changed,
+            self.scatter.resized,
+            self.scatter.view_changed,
+            self.unmixed.resized,
+            self.refined.toggled,
+        ):
+            edit.connect(self._refresh)
+        self._soon.timeout.connect(self._ask)
+        self._delivered.connect(self._show_frame)
+        self.inputs.swapped.connect(self._start_afresh)
+        self.scatter.axis_moved.connect(self.inputs.mixer.move_axis)
+        self.legend.changed.connect(self._show_layers)
+        self.steps.stepped.connect(self._show_step)
+        self.lessons.opened.connect(self._open_lesson)
+        self.lessons.save.clicked.connect(self.export_figure)
+        self.waveforms.message.connect(self._jobs.message)
+        self.paper.clicked.connect(self._leave_other_step)
+        self.refined.clicked.connect(self._leave_other_step)
+
+    def _refresh(self) -> None:
+        self._stale = True
+        if not self._asking:
+            self._soon.start()
+
+    def _ask(self) -> None:
+        if self._asking or not (self._stale and self.isVisible()):
+            return
+        self._stale, self._asking = False, True
+        refined, big, small = self.steps.step.refined, self.scatter.area, self.unmixed.area
+        request = Request(
+            self.inputs.signal(),
+            self.tuning.options,
+            self.inputs.frequency(),
+            self.refined.isChecked() if refined is None else refined,
+            (big.width(), big.height()),
+            (small.width(), small.height()),
+            self.scatter.view,
+            self.scatter.holds_view,
+        )
+        self._worker.ask(request)
+
+    def _show_frame(self, frame: Frame | None) -> None:
+        if self._worker.stopping.is_set():
+            return
+        self._asking = False
+        if frame:
+            self.frame = frame
+            for panel in (
+                self.scatter, self.board, self.unmixed, self.waveforms, self.steps, self.tuning,
+                self.inputs.feed,
+            ):  # fmt: skip
+                panel.show_frame(frame)
+        self._jobs.tell_notices()
+        self._ask()
+
+    def _show_step(self) -> None:
+        step, part = self.steps.step, self.lessons.part
+        self.legend.choose(step.layers - part.hidden if part and step is STEPS[-1] else step.layers)
+        self._refresh()
+
+    def _leave_other_step(self) -> None:
+        if self.steps.step.refined not in (None, self.refined.isChecked()):
+            self.steps.finish()
+
+    def _show_layers(self) -> None:
+        self.scatter.show_layers(self.legend.layers)
+
+    def _start_afresh(self) -> None:
+        self.scatter.reset_view()
+        if self.lessons.part:
+            self.lessons.leave()
+            self._show_step()
+
+    def _open_lesson(self) -> None:
+        if part := self.lessons.part:
+            self.inputs.set_recipe(part.recipe, part.frequency)
+            self.tuning.set_options(part.options)
+            (self.refined if part.refined else self.paper).setChecked(True)
+            self.legend.switched_off.clear()
+            self.scatter.reset_view()
+            self.steps.finish()
+        self._show_step()

@@ -1,0 +1,237 @@
+"""Paints one frame's scatter plot, the same on the screen and in a saved figure."""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QPainter
+
+from bssgui.core.lattice.analysis import Analysis
+from bssgui.gui.lattice.ink import (
+    DASHED,
+    DOTTED,
+    SOLID,
+    Align,
+    draw_axes,
+    draw_density,
+    draw_label,
+    pen,
+    tint,
+)
+from bssgui.gui.lattice.layers import LAYERS
+from bssgui.gui.theme import Theme
+from bssgui.runtime.lattice import Frame
+
+HANDLE_RADIUS = 7
+_N_SHADES = 8
+_NO_PEN, _NO_BRUSH = Qt.PenStyle.NoPen, Qt.BrushStyle.NoBrush
+_SMOOTH = QPainter.RenderHint.Antialiasing
+
+
+def cell_boxes(frame: Frame, cells: np.ndarray) -> list[QRectF]:
+    """The pixels of the cells given as rows of (row, column)."""
+    assert frame.analysis
+    cloud, (rows, columns) = frame.analysis.cloud, frame.analysis.lattice.kept.shape
+    size = (cloud.high - cloud.low) / (columns, rows)
+    corners = cloud.low + (cells[:, None, ::-1] + np.array([(0, 1), (1, 0)])) * size
+    pixels = frame.view.to_pixels(corners).round()
+    pixels[:, 1] -= pixels[:, 0]
+    return [QRectF(*box) for box in pixels.reshape(-1, 4).tolist()]
+
+
+class ScatterPainter:
+    """Paints with the view's top left corner as the origin."""
+
+    def __init__(
+        self, painter: QPainter, frame: Frame, layers: Collection[str], theme: Theme
+    ) -> None:
+        self._painter, self._frame, self._layers, self._theme = painter, frame, layers, theme
+        self._view = frame.view
+        self._area = QRect(0, 0, *frame.view.size)
+        self._colours = {name: layer.colour(theme) for name, layer in LAYERS.items()}
+
+    def paint(self, active_handle: int | None = None) -> None:
+        painter, frame, layers = self._painter, self._frame, self._layers
+        band = f" at {hertz:g} Hz, phase-aligned" if (hertz := frame.request.frequency) else ""
+        draw_axes(painter, self._view, self._theme, (f"Mixture x₁{band}", "Mixture x₂"))
+        painter.save()
+        painter.setClipRect(self._area, Qt.ClipOperation.IntersectClip)
+        if "points" in layers:
+            draw_density(painter, frame.image, self._theme)
+        if frame.analysis:
+            self._cells(frame.analysis)
+        painter.setRenderHint(_SMOOTH)
+        if frame.analysis and "circle" in layers:
+            self._circle(frame.analysis)
+        handles = frame.handles if "truth" in layers else None
+        if handles is not None:
+            painter.setPen(pen(tint(self._colours["truth"], 0.75), 5))
+            for tip in handles:
+                painter.drawLine(self._at(np.zeros(2)), self._at(tip))
+        if frame.analysis:
+            self._geometry(frame.analysis)
+        for index, tip in enumerate(() if handles is None else handles):
+            self._handle(index, tip, index == active_handle)
+        if doubt := frame.estimate.doubt:
+            self._warning(doubt if frame.estimate.mixing is None else f"Not to be trusted. {doubt}")
+        painter.restore()
+
+    def _at(self, point: np.ndarray) -> QPointF:
+        return QPointF(*self._view.to_pixels(point).tolist())
+
+    def _line(self, through: np.ndarray, direction: np.ndarray) -> QLineF:
+        """A line across the whole view, and not much longer: dashes cost by their length."""
+        along = direction / math.hypot(*direction)
+        nearest = through + along * (along @ (self._view.centre - through))
+        half = along * math.hypot(*self._view.size) / 2 / self._view.scale
+        return QLineF(self._at(nearest - half), self._at(nearest + half))
+
+    def _cells(self, analysis: Analysis) -> None:
+        painter, lattice, cloud = self._painter, analysis.lattice, analysis.cloud
+        if "cells" in self._layers:
+            shades = np.ceil(_N_SHADES * np.sqrt(lattice.counts / max(lattice.counts.max(), 1)))
+            cells = np.argwhere(shades)
+            colours = [tint(self._colours["cells"], 0.055 * k) for k in range(_N_SHADES + 1)]
+            filled = shades[shades > 0].astype(int).tolist()
+            for box, shade in zip(cell_boxes(self._frame, cells), filled, strict=True):
+                painter.fillRect(box, colours[shade])
+            rows, columns = shades.shape
+            (left, bottom), (right, top) = self._view.to_pixels(np.array([cloud.low, cloud.high]))
+            xs, ys = np.linspace(left, right, columns + 1), np.linspace(top, bottom, rows + 1)
+            painter.setPen(pen(tint(self._theme.muted, 0.22)))
+            painter.drawLines([QLineF(x, top, x, bottom) for x in xs.round().tolist()])
+            painter.drawLines([QLineF(left, y, right, y) for y in ys.round().tolist()])
+        painter.setBrush(_NO_BRUSH)
+        roomy = max(lattice.kept.shape) <= 40
+        for name, chosen, width in ("kept", lattice.kept, 1), ("border", lattice.border, 1 + roomy):
+            if name in self._layers and chosen.any():
+                painter.setPen(pen(self._colours[name], width))
+                painter.drawRects(cell_boxes(self._frame, np.argwhere(chosen)))
+
+    def _circle(self, analysis: Analysis) -> None:
+        radius = analysis.lattice.radius * self._view.scale
+        self._painter.setPen(pen(self._colours["circle"], 2))
+        self._painter.setBrush(tint(self._theme.plot, 0.5))
+        self._painter.drawEllipse(self._at(analysis.cloud.mean), radius, radius)
+
+    def _geometry(self, analysis: Analysis) -> None:
+        painter, lattice, layers = self._painter, analysis.lattice, self._layers
+        if "strips" in layers:
+            self._strips(analysis)
+        if "prototypes" in layers:
+            self._dots(lattice.prototypes[lattice.kept], self._colours["prototypes"], 3)
+        points, red = lattice.points, self._colours["line"]
+        if "line" in layers and len(points):
+            painter.setPen(pen(red, 1.2, DOTTED))
+            painter.drawLine(line := self._line(points[0], points[0] - points[1]))
+            self._name_line(line, "R1", red, 0.08)
+        if "corners" in layers and len(points) == 4:
+            self._construction(points, lattice.super_gaussian)
+        self._axes("paper", DASHED)
+        self._axes("refined", SOLID)
+        for index, point in enumerate(points):
+            if ("line" if index < 2 else "corners") in layers:
+                self._dots(point[None], red, 5)
+                draw_label(painter, self._beside(point, 0.9), f"P{index + 1}", red, self._theme)
+
+    def _construction(self, points: np.ndarray, diagonals: bool) -> None:
+        """The figure that the axes are read from, or before that, the distances from R1."""
+        p1, p2, p3, p4 = points
+        if "paper" in self._layers:
+            pairs = [(p1, p2), (p3, p4)] if diagonals else [(p1, p3), (p3, p2), (p2, p4), (p4, p1)]
+        else:
+            along = (p1 - p2) / math.dist(p1, p2)
+            pairs = [(tip, p1 + along * (along @ (tip - p1))) for tip in (p3, p4)]
+        self._painter.setPen(pen(self._colours["corners"], 1.2))
+        self._painter.drawLines([QLineF(self._at(start), self._at(end)) for start, end in pairs])
+
+    def _axes(self, name: str, style: Qt.PenStyle) -> None:
+        estimate = self._frame.estimate_by(name == "refined")
+        if name not in self._layers or estimate.mixing is None or not self._frame.analysis:
+            return
+        colour = self._colours[name]
+        for number, axis in enumerate(estimate.mixing.T, 1):
+            line = self._line(self._frame.analysis.cloud.mean, axis)
+            doubted = pen(tint(colour, 0.55), 1, DASHED)
+            self._painter.setPen(doubted if estimate.doubt else pen(colour, 2, style))
+            self._painter.drawLine(line)
+            if self._frame.request.refined == (name == "refined"):
+                self._name_line(line, "?" if estimate.doubt else f"ICA-{number}", colour, 0.96)
+
+    def _strips(self, analysis: Analysis) -> None:
+        colour, mean = self._colours["strips"], analysis.cloud.mean
+        for source, strips in enumerate(analysis.strips):
+            own, other = analysis.strip_axes.T[source], analysis.strip_axes.T[1 - source]
+            self._painter.setPen(pen(tint(colour, 0.45)))
+            self._painter.drawLines([self._line(mean + at * own, other) for at in strips.cuts])
+            centres = strips.centres[strips.counts > 0] @ np.array([own, other])
+            self._dots(mean + centres, colour, 3.5)
+
+    def _dots(self, points: np.ndarray, colour: str, radius: float) -> None:
+        places = [QPointF(*place) for place in self._view.to_pixels(points).tolist()]
+        if len(places) > 400:
+            self._painter.setRenderHint(_SMOOTH, False)
+            self._painter.setPen(pen(colour, 1))
+            self._painter.drawRects([QRectF(place, place + QPointF(1, 1)) for place in places])
+            self._painter.setRenderHint(_SMOOTH)
+            return
+        self._painter.setPen(pen(self._theme.plot))
+        self._painter.setBrush(tint(colour, 1))
+        for place in places:
+            self._painter.drawEllipse(place, radius, radius)
+
+    def _handle(self, index: int, tip: np.ndarray, active: bool) -> None:
+        colour = self._colours["truth"]
+        self._painter.setPen(pen(colour, 3))
+        self._painter.setBrush(tint(colour if active else self._theme.plot, 1))
+        self._painter.drawEllipse(self._at(tip), HANDLE_RADIUS, HANDLE_RADIUS)
+        draw_label(self._painter, self._beside(tip, -1.1), f"a{'₁₂'[index]}", colour, self._theme)
+
+    def _beside(self, point: np.ndarray, turn: float) -> QPointF:
+        """A place for a label: outwards from `point`, but turned off the axis that it lies on."""
+        x, y = point - (self._frame.analysis.cloud.mean if self._frame.analysis else 0)
+        angle, gap = math.atan2(y, x) + turn, 1.25 * self._painter.fontMetrics().height()
+        return self._at(point) + QPointF(math.cos(angle), -math.sin(angle)) * gap
+
+    def _name_line(self, line: QLineF, name: str, colour: str, share: float) -> None:
+        """Writes on the line, `share` of the way along the part that is well inside the view."""
+        margin = 1.5 * self._painter.fontMetrics().height()
+        start, stop = 0.0, 1.0
+        for origin, change, side in zip(
+            (line.x1(), line.y1()), (line.dx(), line.dy()), self._view.size, strict=True
+        ):
+            ends = sorted((edge - origin) / (change or 1e-9) for edge in (margin, side - margin))
+            start, stop = max(start, ends[0]), min(stop, ends[1])
+        if start < stop:
+            place = line.pointAt(start + share * (stop - start))
+            draw_label(self._painter, place, name, colour, self._theme)
+
+    def _warning(self, text: str) -> None:
+        flags = Align.AlignHCenter | Align.AlignBottom | Qt.TextFlag.TextWordWrap
+        room = self._area.adjusted(8, 4, -8, -4)
+        box = self._painter.fontMetrics().boundingRect(room, flags, text)
+        banner = QRect(0, box.top() - 4, self._area.width(), box.height() + 8)
+        self._painter.fillRect(banner, tint(self._theme.warning, 0.92))
+        self._painter.setPen(pen(self._theme.text))
+        self._painter.drawText(room, flags, text)
+
+
+def paint_unmixed(painter: QPainter, frame: Frame, theme: Theme) -> None:
+    """The outputs against each other, with the view's top left corner as the origin."""
+    view, image = frame.unmixed_view, frame.unmixed_image
+    if view is None or image is None:
+        painter.setPen(pen(theme.muted))
+        area = QRect(0, 0, *frame.request.unmixed_size)
+        painter.drawText(area, Align.AlignCenter, "Nothing to unmix")
+        return
+    draw_axes(painter, view, theme, ("Result y₁ (std. dev.)", "Result y₂"))
+    width, height = view.size
+    painter.save()
+    painter.setClipRect(QRect(0, 0, width, height), Qt.ClipOperation.IntersectClip)
+    draw_density(painter, image, theme)
+    if not frame.estimate.doubt:
+        painter.setPen(pen(LAYERS["refined" if frame.request.refined else "paper"].colour(theme)))
+        painter.drawLine(0, height // 2, width, height // 2)
+        painter.drawLine(width // 2, 0, width // 2, height)
+    painter.restore()

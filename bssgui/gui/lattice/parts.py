@@ -1,0 +1,102 @@
+"""Small named controls and layouts that the tab's panels are made of."""
+
+from typing import TypeVar
+
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QLabel,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QWidget,
+)
+
+Control = TypeVar("Control", bound=QWidget)
+
+
+def named(control: Control, name: str, help_text: str) -> Control:
+    control.setAccessibleName(name)
+    control.setToolTip(help_text)
+    return control
+
+
+def button(text: str, help_text: str, checkable: bool = False) -> QPushButton:
+    made = named(QPushButton(text), text, help_text)
+    made.setCheckable(checkable)
+    made.setAutoDefault(True)  # so that Enter presses it: the window keeps Space for itself
+    return made
+
+
+def choice(name: str, help_text: str) -> QComboBox:
+    """A list that a long entry cannot widen."""
+    box = named(QComboBox(), name, help_text)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setMinimumContentsLength(3)
+    box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+    return box
+
+
+def plain(text: str = "", wrap: bool = False) -> QLabel:
+    """A label that never reads its text as markup, and if it wraps, never widens its panel."""
+    label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    if wrap:
+        policy = label.sizePolicy()
+        policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
+        label.setSizePolicy(policy)
+    return label
+
+
+def row(*members: QWidget | None) -> QWidget:
+    """None is stretchy space."""
+    return _box(QBoxLayout.Direction.LeftToRight, members)
+
+
+def column(*members: QWidget | None) -> QWidget:
+    return _box(QBoxLayout.Direction.TopToBottom, members)
+
+
+def _box(direction: QBoxLayout.Direction, members: tuple[QWidget | None, ...]) -> QWidget:
+    holder = QWidget()
+    layout = QBoxLayout(direction, holder)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(5)
+    for member in members:
+        if member is None:
+            layout.addStretch(1)
+        else:
+            layout.addWidget(
+                member,
+                int(
+                    isinstance(member, QLabel)
+                    and member.wordWrap()
+                    and direction == direction.LeftToRight
+                ),
+            )
+    return holder
+
+
+class SidePanel(QScrollArea):
+    """As wide as its contents need, or `n_chars`, and scrolls when a large font makes them tall."""
+
+    def __init__(self, contents: QWidget, n_chars: int = 0) -> None:
+        super().__init__()
+        self._contents, self._n_chars = contents, n_chars
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setWidgetResizable(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Ignored)
+        self.setWidget(contents)
+
+    def sizeHint(self) -> QSize:
+        needed = self._contents.minimumSizeHint().width()
+        needed += self.verticalScrollBar().sizeHint().width()
+        return QSize(max(needed, self._n_chars * self.fontMetrics().horizontalAdvance("0")), 0)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()
+        return super().eventFilter(watched, event)

@@ -1,0 +1,78 @@
+"""The LatticeICA tab as the window sees it. Imports nothing slow: the page loads behind it."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QLabel, QStackedLayout, QWidget
+
+from bssgui.gui.lattice.jobs import Jobs
+from bssgui.gui.theme import Theme
+
+if TYPE_CHECKING:
+    from bssgui.gui.lattice.page import Page
+    from bssgui.runtime.session import Session
+
+
+def _warm_up() -> None:
+    from bssgui.runtime.lattice import Request, make_frame
+
+    make_frame(Request())
+
+
+class LatticeTab(QWidget):
+    """`feed_wanted` is true while the user looks at the window's own file or device."""
+
+    feed_wanted = Signal(bool)
+    message = Signal(str)
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.page: Page | None = None
+        self._theme = theme
+        self._feed: Session | None = None
+        self._output: str | None = None
+        self._waiting = QLabel(
+            "Preparing LatticeICA… The first time, it is compiled for this computer."
+        )
+        self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._waiting.setTextFormat(Qt.TextFormat.PlainText)
+        self._waiting.setWordWrap(True)
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(self._waiting)
+        self._jobs = Jobs(self)
+        self._jobs.message.connect(self.message)
+        self._jobs.message.connect(self._waiting.setText)
+        self._jobs.run(_warm_up, self._open_page)
+
+    def apply_theme(self, theme: Theme) -> None:
+        self._theme = theme
+        self._forward(lambda page: page.apply_theme(theme))
+
+    def set_feed(self, feed: "Session | None") -> None:
+        self._feed = feed
+        self._forward(lambda page: page.inputs.feed.set_feed(feed))
+
+    def set_output_device(self, name: str | None) -> None:
+        self._output = name
+        self._forward(lambda page: page.waveforms.set_output_device(name))
+
+    def export_figure(self) -> None:
+        self._forward(lambda page: page.export_figure())
+
+    def shutdown(self) -> None:
+        self._jobs.stop()
+        self._forward(lambda page: page.shutdown())
+
+    def _forward(self, call: Callable[["Page"], None]) -> None:
+        if self.page:
+            call(self.page)
+
+    def _open_page(self, _: None) -> None:
+        from bssgui.gui.lattice.page import Page
+
+        self.page = Page(self._theme, self._jobs)
+        self.page.inputs.feed_wanted.connect(self.feed_wanted)
+        self.set_feed(self._feed)
+        self.set_output_device(self._output)
+        self._stack.setCurrentIndex(self._stack.addWidget(self.page))
