@@ -9,12 +9,12 @@ import numpy as np
 
 from bssgui.core.kernel import kernel
 from bssgui.core.records import Filters
-from bssgui.core.spectra import power
 from bssgui.core.stft import Framing
 
 _MEMORY_SECONDS = 6.0
-# A bin counts as noise up to this many times the mean noise power, and as speech beyond.
-_NOISE_CREST = 2.0
+# A bin is all noise up to this many times the mean noise power. Beyond, it is speech over noise of
+# the mean power. Subtraction favours the bins in which speech is present, hence the lower limit.
+_NOISE_CREST, _OUTPUT_NOISE_CREST = 4.0, 2.0
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,17 @@ class NoiseMemory:
         self._frames.append(spectra)
         if self._covariance is None:
             return None
-        at_microphone = self._covariance[0, 0].real[None].copy()
-        totals = []
-        for observed, expected in (
-            (power(spectra[:, 0]), at_microphone),
-            (power(reference), _passed_power(filters.reference, self._covariance)),
-        ):
-            totals += [observed.sum(axis=1), _noise_in(observed, expected).sum(axis=1)]
-        expected = _passed_power(filters.primary, self._covariance)
-        return NoiseShares(_noise_in(power(primary), expected), np.stack(totals, axis=1))
+        totals = np.empty((len(spectra), 4))
+        at_microphone = self._covariance[0, :1].real.copy()
+        _, totals[:, :2] = _noise_in(spectra[:, 0], at_microphone, _NOISE_CREST)
+        in_reference = self._passed(filters.reference)
+        _, totals[:, 2:] = _noise_in(reference, in_reference, _NOISE_CREST)
+        in_primary = self._passed(filters.primary)
+        return NoiseShares(_noise_in(primary, in_primary, _OUTPUT_NOISE_CREST)[0], totals)
+
+    def _passed(self, weights: np.ndarray) -> np.ndarray:
+        assert self._covariance is not None
+        return _passed_power(np.ascontiguousarray(weights, np.complex64), self._covariance)
 
     def close_block(self, voiced: bool) -> None:
         frames, self._frames = self._frames, []
@@ -65,8 +67,25 @@ class NoiseMemory:
         self._covariance = before + np.float32(seconds / self._seconds) * (heard - before)
 
 
-def _noise_in(observed: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    return np.minimum(observed, _NOISE_CREST * expected)
+def _noise_in(path: np.ndarray, expected: np.ndarray, crest: float) -> tuple[np.ndarray, ...]:
+    """Each bin's noise power, and each frame's power and noise power."""
+    return _split(np.ascontiguousarray(path, np.complex64), expected, np.float32(crest))
+
+
+@kernel
+def _split(path: np.ndarray, expected: np.ndarray, crest: np.float32) -> tuple[np.ndarray, ...]:
+    n_frames, n_bins = path.shape
+    noise, totals = np.empty(path.shape, np.float32), np.empty((n_frames, 2))
+    for t in range(n_frames):
+        mean = expected[min(t, len(expected) - 1)]
+        total = total_noise = 0.0
+        for f in range(n_bins):
+            observed = path[t, f].real ** 2 + path[t, f].imag ** 2
+            noise[t, f] = observed if observed < crest * mean[f] else mean[f]
+            total += observed
+            total_noise += noise[t, f]
+        totals[t, 0], totals[t, 1] = total, total_noise
+    return noise, totals
 
 
 @kernel

@@ -13,7 +13,7 @@ from bssgui.core.records import Block
 from bssgui.core.settings import Settings
 from bssgui.core.spatial import choose_framing
 from bssgui.runtime.microphones import ArraySpec, Wiring, choose_microphones
-from bssgui.runtime.recording import MemoryRecording, as_streams
+from bssgui.runtime.recording import MemoryRecording, as_streams, stack_streams
 from bssgui.runtime.stream import Stream
 
 
@@ -99,7 +99,7 @@ class Enhancer:
         """Take `(n, n_channels)` samples and return the mono output that they complete."""
         if self._flushed:
             raise InputError("This enhancer has been flushed: make a new one.")
-        streams = np.stack(as_streams(chunk, speech, noise), axis=1)
+        streams = stack_streams(as_streams(chunk, speech, noise))
         _, n_streams, n_channels = streams.shape
         if self._n_channels not in (None, n_channels):
             raise InputError(f"A chunk has {n_channels} channels, not {self._n_channels}.")

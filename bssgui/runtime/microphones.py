@@ -42,7 +42,8 @@ class Microphones:
 
     def pick(self, chunk: np.ndarray) -> np.ndarray:
         """`(n, n_streams, n_channels)` to these microphones, stream after stream."""
-        picked = np.take(chunk, self.channels, axis=2)
+        takes_all = self.channels == tuple(range(chunk.shape[2]))
+        picked = chunk if takes_all else np.take(chunk, self.channels, axis=2)
         return picked.reshape(len(chunk), chunk.shape[1] * len(self.channels))
 
 

@@ -106,6 +106,14 @@ def as_streams(audio: object, speech: object | None, noise: object | None) -> li
     return streams
 
 
+def stack_streams(streams: Sequence[np.ndarray]) -> np.ndarray:
+    """Equal `(n, n_channels)` streams as float32 `(n, n_streams, n_channels)`."""
+    # Moving whole rows is ten times as quick as moving their few samples one by one.
+    row = np.dtype((np.void, 4 * streams[0].shape[1]))
+    rows = [np.ascontiguousarray(stream, np.float32).view(row) for stream in streams]
+    return np.stack(rows, axis=1).view(np.float32)
+
+
 class MemoryRecording(Recording):
     def __init__(self, name: str, rate: int, streams: Sequence[np.ndarray]) -> None:
         self.name, self.rate, self.n_streams = name, rate, len(streams)
@@ -118,7 +126,7 @@ class MemoryRecording(Recording):
     def chunks(self) -> Chunks:
         size = int(_CHUNK_SECONDS * self.rate)
         for start in range(0, len(self._streams[0]), size):
-            yield np.stack([stream[start : start + size] for stream in self._streams], axis=1)
+            yield stack_streams([stream[start : start + size] for stream in self._streams])
 
 
 class FileRecording(Recording):
@@ -161,7 +169,7 @@ class FileRecording(Recording):
             readers = [stack.enter_context(AudioReader(files)) for files in self._files]
             followers = [_Follower(reader) for reader in readers[1:]]
             for chunk in readers[0].chunks():
-                yield np.stack([chunk, *(each.take(len(chunk)) for each in followers)], axis=1)
+                yield stack_streams([chunk, *(each.take(len(chunk)) for each in followers)])
             self.messages = [message for reader in readers for message in reader.messages]
 
 

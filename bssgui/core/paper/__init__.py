@@ -2,5 +2,5 @@
 
 After Fujihara et al., "Performance improvement of higher-order ICA using learning period detection
 based on closed-form second-order ICA and kurtosis". Equation numbers are the paper's. In here a
-block is `(n_bins, n_channels, n_frames)`, so that separating it is `demixing @ block`.
+block is laid out as `planes` describes.
 """

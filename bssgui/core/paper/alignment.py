@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from bssgui.core.paper.planes import magnitudes, mean_in_time
+
 
 def speech_first(demixing: np.ndarray, outputs: np.ndarray) -> np.ndarray:
     """Reorder each bin's rows so that output 0 is its sparsest.
@@ -10,7 +12,7 @@ def speech_first(demixing: np.ndarray, outputs: np.ndarray) -> np.ndarray:
     speech in every bin solves the permutation. Sparsity is the ratio of the arithmetic to the
     geometric mean magnitude, which a few clicks sway far less than they do a kurtosis.
     """
-    magnitudes = np.abs(outputs.astype(np.complex64)) + np.float32(1e-20)
-    sparsity = np.log(magnitudes.mean(axis=2)) - np.log(magnitudes).mean(axis=2)
+    levels = magnitudes(outputs)
+    sparsity = np.log(mean_in_time(levels)) - mean_in_time(np.log(levels))
     order = np.argsort(-sparsity, axis=1)
     return np.take_along_axis(demixing, order[:, :, None], axis=1)

@@ -32,10 +32,15 @@ class Separation:
     """`(1, n_channels, n_bins)` weights, as in `Filters`."""
 
 
+def _speech_mixing(demixing: np.ndarray) -> np.ndarray:
+    """`(n_channels, n_bins)`: how the speech output reaches each microphone."""
+    return np.linalg.solve(demixing, np.eye(demixing.shape[1])[0]).T
+
+
 def steer(demixing: np.ndarray, framing: Framing, positions: np.ndarray | None) -> Separation:
     """Aim delay-and-sum where the ICA finds the talker."""
-    speech_mixing = np.linalg.inv(demixing)[:, :, 0].T
-    steering = np.exp(1j * np.angle(speech_mixing * speech_mixing[0].conj()))
+    speech_mixing = _speech_mixing(demixing)
+    steering = np.sign(speech_mixing * speech_mixing[0].conj())
     delays = estimate_delays(steering, framing, positions)
     primary = steering_vectors(-delays, framing.frequencies) / len(delays)
     return _with_reference(demixing, speech_mixing, steering, primary)
@@ -79,5 +84,5 @@ def initial_separation(
 
 def split_at_first(demixing: np.ndarray) -> np.ndarray:
     """`(2, n_channels, n_bins)` weights: the speech output and the rest, at microphone 1."""
-    speech = (np.linalg.inv(demixing)[:, 0, :1] * demixing[:, 0]).T
+    speech = _speech_mixing(demixing)[0] * demixing[:, 0].T
     return np.stack([speech, np.eye(len(speech), 1) - speech]).astype(np.complex64, order="C")

@@ -3,25 +3,25 @@
 import numpy as np
 
 from bssgui.core.kernel import kernel
+from bssgui.core.paper.planes import magnitudes, mean_in_time, separate
 
 STEP_SIZE = 0.1
 _LANES = 32
 
 
 def higher_order_ica(block: np.ndarray, demixing: np.ndarray, iterations: int) -> np.ndarray:
-    """Improve `demixing`, `(n_bins, n_channels, n_channels)`, on a block of full rank."""
-    outputs = demixing @ block
+    """Improve `demixing`, `(n_bins, n_channels, n_channels)`, on planes of full rank."""
+    outputs = separate(demixing, block)
     # Unit mean magnitude is where eq. 3 comes to rest, so one step size suits every level.
-    scale = 1 / np.abs(outputs).mean(axis=2, keepdims=True)
-    # The start is applied in double precision. What is left to learn is well conditioned.
-    correction = _descend((outputs * scale).astype(np.complex64), iterations, STEP_SIZE)
-    return correction @ (demixing * scale)
+    scale = 1 / mean_in_time(magnitudes(outputs))
+    # Eq. 3 is equivariant, so it can start from the outputs, which are well conditioned.
+    return _descend(outputs, scale, iterations, STEP_SIZE) @ demixing
 
 
 @kernel
-def _descend(start: np.ndarray, iterations: int, step_size: float) -> np.ndarray:
-    """Eq. 3 from the identity, on real and imaginary planes padded to whole vector registers."""
-    n_bins, n, n_frames = start.shape
+def _descend(start: np.ndarray, scale: np.ndarray, iterations: int, step_size: float) -> np.ndarray:
+    """Eq. 3 from the diagonal `scale`, on planes padded to whole vector registers."""
+    n_bins, n, _, n_frames = start.shape
     width = -(-n_frames // _LANES) * _LANES
     x_re, x_im = np.zeros((n, width), np.float32), np.zeros((n, width), np.float32)
     y_re, y_im = np.zeros((n, width), np.float32), np.zeros((n, width), np.float32)
@@ -32,9 +32,9 @@ def _descend(start: np.ndarray, iterations: int, step_size: float) -> np.ndarray
     weight = np.float32(step_size / n_frames)
     for f in range(n_bins):
         for k in range(n):
-            result[f, k, k] = 1
+            result[f, k, k] = scale[f, k]
             for t in range(n_frames):
-                x_re[k, t], x_im[k, t] = start[f, k, t].real, start[f, k, t].imag
+                x_re[k, t], x_im[k, t] = start[f, k, 0, t], start[f, k, 1, t]
         for _ in range(iterations):
             for k in range(n):
                 for t in range(width):

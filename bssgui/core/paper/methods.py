@@ -1,7 +1,6 @@
 """When the filter is learnt and when it is used: the paper's sections 4.3 and 4.4."""
 
 from abc import abstractmethod
-from functools import lru_cache
 
 import numpy as np
 from scipy.fft import next_fast_len
@@ -10,6 +9,7 @@ from bssgui.core.method import Job, Method
 from bssgui.core.paper.alignment import speech_first
 from bssgui.core.paper.beamformers import Separation, initial_separation, split_at_first, steer
 from bssgui.core.paper.higher_order import higher_order_ica
+from bssgui.core.paper.planes import separate, to_planes
 from bssgui.core.paper.score import kurtosis, kurtosis_score
 from bssgui.core.paper.second_order import second_order_ica
 from bssgui.core.paper.threshold import AutoThreshold, voice_band_swing
@@ -21,22 +21,6 @@ from bssgui.core.stft import Framing
 _HOP_SECONDS = 256 / 8000
 _SUB_BLOCKS = 3
 _FEWEST_FRAMES_PER_CHANNEL = 3
-_DITHER = 1e-5
-
-
-@lru_cache(maxsize=8)
-def _dither(n_channels: int, n_frames: int) -> np.ndarray:
-    real, imaginary = np.random.default_rng(0).standard_normal((2, n_channels, n_frames))
-    return _DITHER * (real + 1j * imaginary)
-
-
-def _full_rank_block(spectra: np.ndarray) -> np.ndarray:
-    """Each bin at unit power, plus a trace of noise: silent or identical channels stay solvable."""
-    block = np.array(spectra.transpose(2, 1, 0), complex, order="C")
-    planes = block.view(float).reshape(len(block), -1)
-    planes *= np.sqrt(block[0].size / (np.einsum("fi,fi->f", planes, planes) + 1e-200))[:, None]
-    block += _dither(*block.shape[1:])
-    return block
 
 
 def _learn(
@@ -47,7 +31,8 @@ def _learn(
     positions: np.ndarray | None,
 ) -> Separation:
     demixing = higher_order_ica(block, start, iterations)
-    return steer(speech_first(demixing, demixing @ block), framing, positions)
+    ordered = speech_first(demixing, separate(demixing, block))
+    return steer(ordered, framing, positions)
 
 
 class BlockMethod(Method):
@@ -87,7 +72,7 @@ class BlockMethod(Method):
     def gain(noise_ratio: np.ndarray, oversubtraction: float, floor: float) -> np.ndarray:
         """Eq. 11, as a gain on the primary path, whose phase is kept."""
         left = 1 - np.float32(oversubtraction) * noise_ratio
-        return np.where(left >= 0, np.sqrt(np.abs(left)), np.float32(floor))
+        return np.sqrt(np.maximum(left, 0)) + np.float32(floor) * (left < 0)
 
     def close_block(self) -> Decision:
         spectra = np.concatenate(self._frames)[self._padded_frames :]
@@ -96,9 +81,9 @@ class BlockMethod(Method):
             nothing = np.zeros((self.n_channels, self.framing.n_bins), np.float32)
             return Decision(0.0, self._judge(0.0, None), False, nothing, None)
 
-        block = _full_rank_block(spectra)
+        block = to_planes(spectra)
         rough = second_order_ica(block, _SUB_BLOCKS)
-        outputs = rough @ block
+        outputs = separate(rough, block)
         kurtoses = kurtosis(outputs)
         score = kurtosis_score(kurtoses)
         threshold = self._judge(score, block if spectra.any() else None)

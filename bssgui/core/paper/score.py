@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from bssgui.core.paper.planes import mean_in_time
+
 TOP_BINS = 25
 
 
 def kurtosis(outputs: np.ndarray) -> np.ndarray:
-    """Excess kurtosis of the real part along the last axis."""
-    squares = outputs.real**2
-    fourth_moment = np.einsum("...t,...t->...", squares, squares) / squares.shape[-1]
-    return fourth_moment / squares.mean(axis=-1) ** 2 - 3
+    """`(n_bins, n_outputs)`: the excess kurtosis of the real plane."""
+    squares = np.square(outputs[:, :, 0])
+    return mean_in_time(squares * squares) / mean_in_time(squares) ** 2 - 3
 
 
 def kurtosis_score(kurtoses: np.ndarray) -> float:

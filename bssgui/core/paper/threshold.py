@@ -5,26 +5,25 @@ from statistics import median
 
 import numpy as np
 
-from bssgui.core.spectra import power
+from bssgui.core.paper.planes import magnitudes, mean_in_time
 
 # Below the lowest, steady noise would pass; above the highest, speech would be missed.
-_LOWEST, _HIGHEST = 10.0, 20.0
+_LOWEST, _HIGHEST = 8.0, 20.0
 _MARGIN = 1.1
 _MEMORY_BLOCKS = 8
 _VOICE_BAND_HZ = (100, 1000)
-_USUAL_NOISE_SWING, _SWING_MARGIN = 0.15, 0.15
+_USUAL_NOISE_SWING, _SWING_MARGIN = 0.1, 0.12
 
 
 def voice_band_swing(block: np.ndarray, frequencies: np.ndarray) -> float:
     """How far the level between 100 and 1000 Hz rises and falls, in nepers.
 
-    It is 0 for steady Gaussian noise, under 0.3 for clatter and 0.4 to 2 for a talker at 0 dB SNR
+    It is 0 for steady Gaussian noise, under 0.2 for clatter and 0.25 to 2 for a talker at 0 dB SNR
     or more. Syllables move it; rare clicks, which dominate a kurtosis, hardly do.
     """
-    band = block[slice(*np.searchsorted(frequencies, _VOICE_BAND_HZ))]
-    powers = power(band)
-    level = powers.mean(axis=2)
-    swing = np.log(level) - np.log(powers).mean(axis=2) - np.euler_gamma
+    powers = magnitudes(block[slice(*np.searchsorted(frequencies, _VOICE_BAND_HZ))]) ** 2
+    level = mean_in_time(powers)
+    swing = np.log(level) - mean_in_time(np.log(powers)) - np.euler_gamma
     return float(np.average(swing, weights=level))
 
 
