@@ -14,7 +14,7 @@ STORED = ("station", "cocktail")
 RESPONSE_FILE = "responses.npz"
 
 # Off the room's axes of symmetry, where reflections would arrive in pairs.
-_CENTRE = (2.9, 2.3, 1.3)
+CENTRE = (2.9, 2.3, 1.3)
 
 
 class BuiltinScene(NamedTuple):
@@ -24,7 +24,7 @@ class BuiltinScene(NamedTuple):
 
 
 def _talker(voice: str, angle: float, *turns: tuple[float, float]) -> Talker:
-    return Talker(around(_CENTRE, angle, 1.0), voice, turns)
+    return Talker(around(CENTRE, angle, 1.0), voice, turns)
 
 
 def _station(microphones: tuple[Point, ...], snr_db: float, *talkers: Talker) -> Layout:
@@ -50,7 +50,7 @@ SCENES = {
         "Station, 4 microphones",
         "Two people speak in turn to a line of four microphones, with station noise all round.",
         _station(
-            line_array(_CENTRE, 4, 0.04),
+            line_array(CENTRE, 4, 0.04),
             5,
             _talker("ljspeech", -30, (3, 18)),
             _talker("john", 40, (27, 42)),
@@ -60,7 +60,7 @@ SCENES = {
         "Station, 2 microphones",
         "As in the paper: two microphones, 15 s turns, and noise from 36 loudspeakers at 6 dB SNR.",
         _station(
-            line_array(_CENTRE, 2, 0.04),
+            line_array(CENTRE, 2, 0.04),
             6,
             _talker("norman", -40, (9, 24)),
             _talker("cori", 30, (36, 51)),
@@ -70,7 +70,7 @@ SCENES = {
         "Station, circle of 6 microphones",
         "Three people speak in turn from different sides of a round array, in loud station noise.",
         _station(
-            circular_array(_CENTRE, 6, 0.045),
+            circular_array(CENTRE, 6, 0.045),
             3,
             _talker("cori", 20, (3, 18)),
             _talker("norman", 140, (24, 39)),
@@ -81,7 +81,7 @@ SCENES = {
         "Cocktail party, 2 talkers",
         "A woman and a man talk at once into two microphones, in a quiet room.",
         _party(
-            line_array(_CENTRE, 2, 0.08),
+            line_array(CENTRE, 2, 0.08),
             _talker("cori", -40, (0.2, 10.3), (12.3, 27.3)),
             _talker("john", 35, (0.8, 5), (6.8, 27.6)),
         ),
@@ -90,7 +90,7 @@ SCENES = {
         "Cocktail party, 3 talkers",
         "Three people talk at once into a line of four microphones, in a quiet room.",
         _party(
-            line_array(_CENTRE, 4, 0.05),
+            line_array(CENTRE, 4, 0.05),
             _talker("ljspeech", -50, (0.2, 23)),
             _talker("norman", 0, (0.8, 26.8)),
             _talker("cori", 45, (2, 27.2)),

@@ -15,6 +15,8 @@ from bssgui.core.settings import MAX_MICROPHONES, Knob
 Point = tuple[float, float, float]
 
 CLEARANCE = 0.05  # metres from anything to a wall, and from a source to a microphone
+MAX_NOISE_SOURCES = 8
+MAX_BYTES = 10**9
 
 LAYOUT_KNOBS = {
     "rt60": Knob("RT60", "s", 0, 2, 0.01, "How long an echo takes to fall by 60 dB; 0 is none."),
@@ -25,6 +27,7 @@ LAYOUT_KNOBS = {
     "seed": Knob("Seed", "", 0, 2**31 - 1, 1, "Another seed gives another take of the noise."),
 }
 ROOM_SIDE = Knob("A side of the room", "m", 1.5, 50, 0.1, "Width, depth or height.")
+SCENE_RATE = Knob("Sample rate", "Hz", 8000, 48000, 1, "Of the simulation and its files.")
 TALKER_GAIN = Knob("Talker level", "dB", -60, 60, 0.5, "How loudly this talker speaks.")
 
 
@@ -41,15 +44,15 @@ def line_array(centre: Sequence[float], count: int, spacing: float) -> tuple[Poi
 
 
 def circular_array(centre: Sequence[float], count: int, radius: float) -> tuple[Point, ...]:
-    """Points on a level circle, the first at 0° and the others at rising angles."""
-    return tuple(around(centre, 360 * index / count, radius) for index in range(count))
+    """Points on a level circle, the first towards +x, then anticlockwise, as in `circular:R`."""
+    return tuple(around(centre, 90 - 360 * index / count, radius) for index in range(count))
 
 
 def _numbers(values: Iterable[Any], count: int, what: str) -> Any:
     """`count` finite floats as a tuple, so that lists and arrays compare and hash alike."""
     try:
         numbers = tuple(map(float, values))
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         numbers = ()
     if len(numbers) != count or not all(map(math.isfinite, numbers)):
         raise InputError(f"{what} must be {count} numbers, not {values!r}.")
@@ -120,6 +123,8 @@ class Layout:
             raise InputError(f"A scene needs 1 to {MAX_MICROPHONES} microphones.")
         if len(self.talkers) > MAX_MICROPHONES:
             raise InputError(f"A scene can have {MAX_MICROPHONES} talkers at most.")
+        if len(self.noise_sources) > MAX_NOISE_SOURCES:
+            raise InputError(f"A scene can have {MAX_NOISE_SOURCES} noise sources at most.")
         for number, point in enumerate(self.microphones, 1):
             self._check_inside(point, f"Microphone {number}")
         for number, talker in enumerate(self.talkers, 1):
@@ -140,6 +145,16 @@ class Layout:
         if any(math.dist(point, microphone) < CLEARANCE for microphone in self.microphones):
             raise InputError(f"{name} must be at least {CLEARANCE:g} m from every microphone.")
 
+    def check_size(self, rate: int) -> None:
+        """Refuses a scene whose talkers, speech, noise and mixture would not fit in memory."""
+        SCENE_RATE.check(rate)
+        per_second = 4 * rate * len(self.microphones) * (len(self.talkers) + 3)
+        if self.duration * per_second > MAX_BYTES:
+            raise InputError(
+                f"With this many microphones and talkers at {rate} Hz, a scene can last "
+                f"{MAX_BYTES // per_second} s at most, not {self.duration:g} s."
+            )
+
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Layout":
         """The inverse of `dataclasses.asdict`, also after a trip through JSON."""
@@ -157,9 +172,15 @@ class Layout:
     @property
     def loudspeakers(self) -> tuple[Point, ...]:
         """Everything that plays noise: the ring, then the point sources."""
-        return circular_array(self.centre, self.ring, self.ring_radius) + self.noise_sources
+        centre = self.centre
+        ring = (around(centre, 360 * n / self.ring, self.ring_radius) for n in range(self.ring))
+        return *ring, *self.noise_sources
 
     def angle_of(self, point: Point) -> float:
         """The direction of `point` from the array, from −180° to 180°."""
         x, y, _ = self.centre
         return math.degrees(math.atan2(point[0] - x, point[1] - y))
+
+    def distance_of(self, point: Point) -> float:
+        """From the array to `point`, as seen from above."""
+        return math.dist(self.centre[:2], point[:2])

@@ -9,7 +9,6 @@ import numpy as np
 from scipy import fft
 
 from bssgui.core.errors import InputError
-from bssgui.core.settings import KNOBS
 from bssgui.scenes import samples
 from bssgui.scenes.layout import Layout, Point, Talker
 
@@ -64,19 +63,24 @@ def simulate(
     the sample data stand in for those not given. `responses` from `compute_responses` can be
     reused for as long as the room, the positions and the rate stay the same.
     """
-    KNOBS["processing_rate"].check(rate)
+    layout.check_size(rate)
     responses = responses or compute_responses(layout, rate)
     needed = len(layout.talkers), len(layout.loudspeakers), len(layout.microphones)
     if (len(responses.talkers), *responses.loudspeakers.shape[:2]) != needed:
         raise InputError("These room responses belong to another layout.")
     n_samples = round(layout.duration * rate)
     voices = voices or {}
-    talkers = []
+    names = [talker.voice for talker in layout.talkers]
+    talkers: list[np.ndarray] = []
     in_turn = np.full(n_samples, not layout.talkers)
     for talker, response in zip(layout.talkers, responses.talkers, strict=True):
         name = talker.voice
         voice = voices[name] if name in voices else samples.load_voice(name, rate)
-        talkers.append(_talk(talker, _dry(voice, f"The voice {name!r}"), response, n_samples, rate))
+        voice = _dry(voice, f"The voice {name!r}")
+        # Talkers who share a voice start at different places in it, or they would be one source.
+        earlier = names[: len(talkers)].count(name)
+        voice = np.roll(voice, -(len(voice) * earlier // names.count(name)))
+        talkers.append(_talk(talker, voice, response, n_samples, rate))
         for turn in talker.turns:
             in_turn[_span(turn, rate)] = True
 

@@ -17,7 +17,7 @@ def test_positive_angles_point_towards_the_last_channel():
     np.testing.assert_allclose(around((3, 2, 1), 90, 0.1), line[-1])
     np.testing.assert_allclose(around((3, 2, 1), 0, 2), (3, 4, 1))
     angles = [STATION.angle_of(point) for point in circular_array(STATION.centre, 3, 1)]
-    assert angles == pytest.approx([0, 120, -120], abs=1e-9)
+    assert angles == pytest.approx([90, -30, -150], abs=1e-9)
 
 
 @pytest.mark.parametrize("key", SCENES)

@@ -29,12 +29,17 @@ def decibels(audio):
 
 @given(st.floats(-90, 90), st.sampled_from([8000, 16000, 48000]))
 def test_the_delay_between_microphones_follows_the_angle(angle, rate):
-    speech = simulate(layout(angle), VOICES, rate=rate).speech
-    first, last = np.fft.rfft(speech.T)
-    cross = first * last.conj()
-    correlation = np.fft.fftshift(np.fft.irfft(cross / np.abs(cross), 16 * len(speech)))
-    delay = (correlation.argmax() - len(correlation) // 2) / 16 / rate
-    assert delay == pytest.approx(0.1 * np.sin(np.radians(angle)) / 343, abs=0.15 / min(rate, RATE))
+    def error_in_samples(rt60):
+        speech = simulate(layout(angle, rt60=rt60), VOICES, rate=rate).speech
+        first, last = np.fft.rfft(speech.T)
+        cross = first * last.conj()
+        correlation = np.fft.fftshift(np.fft.irfft(cross / np.abs(cross), 16 * len(speech)))
+        delay = (correlation.argmax() - len(correlation) // 2) / 16
+        return abs(delay - 0.1 * np.sin(np.radians(angle)) / 343 * rate)
+
+    assert error_in_samples(rt60=0) < 0.08
+    # Reflections arrive with other delays and pull the peak aside, as they do in a real room.
+    assert error_in_samples(rt60=0.2) < 0.3
 
 
 @given(

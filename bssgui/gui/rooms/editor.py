@@ -1,0 +1,202 @@
+"""The scene editor: lay out a room, then hear it in every tab."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QFileDialog, QFrame, QGridLayout, QScrollArea, QWidget
+
+from bssgui.audio.output_file import refuse_overwriting
+from bssgui.gui.rooms.forms import Dialog, button, choice, embolden, row
+from bssgui.gui.rooms.room_views import RoomPlan, Timeline
+from bssgui.gui.rooms.scene_controls import SceneControls
+from bssgui.gui.theme import Theme
+from bssgui.runtime.room_export import export_room
+from bssgui.runtime.room_source import RoomSource
+from bssgui.runtime.sources import SceneSource
+from bssgui.scenes import editing
+from bssgui.scenes.builtin import SCENES
+from bssgui.scenes.editing import Thing
+from bssgui.scenes.samples import SAMPLE_RATE
+
+_SCENE_FILTER = "bssgui scene (*.json)"
+_HINT = "Drag the array, the talkers, the noise and the turns, then press Use this scene."
+
+
+class SceneEditor(Dialog):
+    """Starts from `source` if that is a simulated room. `chosen` carries a `RoomSource`."""
+
+    chosen = Signal(object)
+
+    def __init__(self, theme: Theme, source: object = None, parent: QWidget | None = None) -> None:
+        super().__init__("Scene editor", theme, parent)
+        if not isinstance(source, RoomSource):
+            key = (source if isinstance(source, SceneSource) else SceneSource()).key
+            source = RoomSource(SCENES[key].layout)
+        self.source = source
+        self._thing = Thing("Talker") if source.layout.talkers else Thing("Array")
+        self._past: list[RoomSource] = []
+        self._future: list[RoomSource] = []
+        self._gesture = ""
+
+        self.plan = RoomPlan(theme, source.layout)
+        self.timeline = Timeline(theme, source.layout)
+        self.controls = SceneControls(source)
+        self.controls.edited.connect(self._edit)
+        self.controls.picked.connect(self._pick)
+        self.plan.picked.connect(self._pick)
+        self.plan.moved.connect(self._move)
+        self.timeline.picked.connect(lambda number: self._pick(number + 1))
+        self.timeline.turns_changed.connect(self._change_turns)
+        for drawing in self.plan, self.timeline:
+            drawing.released.connect(self._end_gesture)
+
+        self.templates = choice(
+            "Start from", "Replaces the room with a built-in one.", self._restart
+        )
+        self.templates.setPlaceholderText("Start from…")
+        for key, scene in SCENES.items():
+            self.templates.addItem(scene.title, key)
+        self.templates.view().setMinimumWidth(self.templates.view().sizeHintForColumn(0) + 30)
+        self.open_button = button("&Open…", "Loads a scene file.", self._open)
+        self.save_button = button("&Save…", "Keeps this layout as a scene file.", self._save)
+        self.export_button = button(
+            "&Write audio…", "Writes the mixture and its parts into a folder.", self._export
+        )
+        self.undo_button = button("Undo", "Takes back the last change (Ctrl+Z).", self._undo)
+        self.redo_button = button("Redo", "Makes the change again (Ctrl+Shift+Z).", self._redo)
+        QShortcut(QKeySequence.StandardKey.Undo, self).activated.connect(self._undo)
+        QShortcut(QKeySequence.StandardKey.Redo, self).activated.connect(self._redo)
+        self.use_button = button(
+            "&Use this scene", "Simulates the room and plays it, with true NRR and SDR.", self._use
+        )
+        embolden(self.use_button)
+        self._lay_out()
+        self._show()
+        self.say(_HINT)
+
+    def _lay_out(self) -> None:
+        column = QScrollArea()
+        column.setWidget(self.controls)
+        column.setWidgetResizable(True)
+        column.setFrameShape(QFrame.Shape.NoFrame)
+        column.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        bar = column.verticalScrollBar().sizeHint().width()
+        column.setFixedWidth(self.controls.minimumSizeHint().width() + 2 * bar)
+        files = row(
+            self.templates, self.open_button, self.save_button, self.export_button, None,
+            self.undo_button, self.redo_button,
+        )  # fmt: skip
+        close = button("Close", "The scene that is playing stays as it is.", self.close)
+        grid = QGridLayout(self)
+        grid.addWidget(files, 0, 0, 1, 2)
+        grid.addWidget(self.plan, 1, 0)
+        grid.addWidget(self.timeline, 2, 0)
+        grid.addWidget(column, 1, 1, 2, 1)
+        grid.addWidget(self.message, 3, 0)
+        grid.addWidget(row(None, self.use_button, close), 3, 1)
+        grid.setRowStretch(1, 1)
+        grid.setColumnStretch(0, 1)
+        self.resize(980, 670)
+        self.plan.setFocus()
+
+    def apply_theme(self, theme: Theme) -> None:
+        super().apply_theme(theme)
+        self.plan.apply_theme(theme)
+        self.timeline.apply_theme(theme)
+
+    def _show(self) -> None:
+        layout = self.source.layout
+        if self._thing not in editing.things(layout):
+            self._thing = Thing("Array")
+        self.plan.show_layout(layout, self._thing)
+        self.timeline.show_layout(layout)
+        self.controls.show_source(self.source, self._thing)
+        self.undo_button.setEnabled(bool(self._past))
+        self.redo_button.setEnabled(bool(self._future))
+
+    def _edit(self, gesture: str, change: Callable[[RoomSource], RoomSource]) -> None:
+        """Edits in a row that belong to one named `gesture` are undone together."""
+        with self.reporting():
+            old, new = self.source, change(self.source)
+            new.layout.check_size(SAMPLE_RATE)
+            if new != old:
+                if not gesture or gesture != self._gesture:
+                    self._past.append(old)
+                self.source, self._gesture, self._future = new, gesture, []
+                added = editing.things(new.layout).keys() - editing.things(old.layout).keys()
+                self._thing = max(added, default=self._thing)
+            self.say(_HINT)
+        self._show()
+
+    def _edit_layout(self, gesture: str, change: Callable, *values: Any, **named: Any) -> None:
+        self._edit(gesture, lambda old: replace(old, layout=change(old.layout, *values, **named)))
+
+    def _end_gesture(self) -> None:
+        self._gesture = ""
+
+    def _pick(self, index: int) -> None:
+        self._thing = list(editing.things(self.source.layout))[index]
+        self._end_gesture()
+        self._show()
+
+    def _move(self, index: int, x: float, y: float) -> None:
+        thing, (*_, z) = list(editing.things(self.source.layout).items())[index]
+        self._edit_layout("drag", editing.move, thing, (x, y, z))
+
+    def _change_turns(self, number: int, turns: tuple[tuple[float, float], ...]) -> None:
+        self._edit_layout("drag turn", editing.with_talker, number, turns=turns)
+
+    def _travel(self, origin: list[RoomSource], trail: list[RoomSource]) -> None:
+        if origin:
+            trail.append(self.source)
+            self.source = origin.pop()
+            self._end_gesture()
+            self._show()
+            self.say(_HINT)
+
+    def _undo(self) -> None:
+        self._travel(self._past, self._future)
+
+    def _redo(self) -> None:
+        self._travel(self._future, self._past)
+
+    def _restart(self) -> None:
+        layout = SCENES[self.templates.currentData()].layout
+        self.templates.setCurrentIndex(-1)
+        self._edit("", lambda old: RoomSource(layout))
+
+    def _open(self) -> None:
+        if name := QFileDialog.getOpenFileName(self, "Open a scene", "", _SCENE_FILTER)[0]:
+            self._edit("", lambda old: RoomSource.load(Path(name)))
+
+    def _save(self) -> None:
+        name = QFileDialog.getSaveFileName(self, "Save the scene", "room.json", _SCENE_FILTER)[0]
+        if name:
+            with self.reporting():
+                for file in self.source.files():
+                    refuse_overwriting(name, file)
+                self.source.save(Path(name))
+                self.say(f"Saved {name}.")
+
+    def _export(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Choose a folder for the audio"):
+            source = self.source
+            self.say("Simulating…")
+            self.start_task(
+                lambda progress: export_room(source, Path(folder), progress=progress),
+                lambda names: self.say(f"Wrote {', '.join(names)} into {folder}."),
+            )
+
+    def show_task(self) -> None:
+        self.export_button.setEnabled(self.task is None)
+
+    def _use(self) -> None:
+        if missing := [path for path in self.source.files() if not path.is_file()]:
+            self.say(f"{missing[0]} is no longer there: choose it again.", is_error=True)
+        else:
+            self.say("The window opens this scene. Change it and use it again at any time.")
+            self.chosen.emit(self.source)

@@ -1,0 +1,193 @@
+"""Small parts that the dialogs in this folder share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDoubleSpinBox,
+    QFormLayout,
+    QHBoxLayout,
+    QLabel,
+    QMessageBox,
+    QPushButton,
+    QSizePolicy,
+    QWidget,
+)
+
+from bssgui.core.errors import InputError
+from bssgui.core.settings import Knob
+from bssgui.gui.theme import Theme
+from bssgui.runtime.threads import Notices, Task
+
+Control = TypeVar("Control", bound=QWidget)
+Result = TypeVar("Result")
+
+AUDIO_FILTER = "Audio (*.wav *.flac *.aif *.aiff *.ogg *.opus *.mp3 *.m4a);;All files (*)"
+_POLL_MS = 100
+
+
+def described(control: Control, name: str, help_text: str) -> Control:
+    control.setAccessibleName(name)
+    control.setToolTip(help_text)
+    return control
+
+
+def button(text: str, help_text: str, pressed: Callable[[], object]) -> QPushButton:
+    """Enter, which ends the typing in a box, never presses it."""
+    control = described(QPushButton(text), text.replace("&", "").rstrip("…"), help_text)
+    control.setAutoDefault(False)
+    control.clicked.connect(lambda: pressed())
+    return control
+
+
+def embolden(control: QWidget) -> None:
+    """By font, since a style sheet would keep the colours of the theme that it was set in."""
+    font = control.font()
+    font.setBold(True)
+    control.setFont(font)
+
+
+def choice(name: str, help_text: str, chosen: Callable[[], object]) -> QComboBox:
+    """A list that long entries do not widen. `chosen` follows the user's choices alone."""
+    control = described(QComboBox(), name, help_text)
+    control.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    control.setMinimumContentsLength(12)
+    control.activated.connect(lambda: chosen())
+    return control
+
+
+class NumberBox(QDoubleSpinBox):
+    """`edited` follows the user's edits, never `show_value`."""
+
+    def __init__(
+        self, knob: Knob, edited: Callable[[float], object], decimals: int | None = None
+    ) -> None:
+        super().__init__()
+        whole = isinstance(knob.step, int)
+        self.setDecimals((0 if whole else 2) if decimals is None else decimals)
+        self.setRange(knob.low, knob.high)
+        self.setSingleStep(knob.step)
+        self.setSuffix(knob.unit if knob.unit in ("", "°") else f" {knob.unit}")
+        self.setKeyboardTracking(False)
+        self.setAlignment(Qt.AlignmentFlag.AlignRight)
+        described(self, knob.label, knob.help)
+        self.valueChanged.connect(lambda value: edited(round(value) if whole else value))
+
+    def show_value(self, value: float) -> None:
+        self.blockSignals(True)
+        self.setValue(value)
+        self.blockSignals(False)
+
+
+class Form(QWidget):
+    """Controls, each beside its accessible name."""
+
+    def __init__(self, *controls: QWidget) -> None:
+        super().__init__()
+        self.rows = QFormLayout(self)
+        self.rows.setContentsMargins(0, 0, 0, 0)
+        self.rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        for control in controls:
+            self.rows.addRow(control.accessibleName(), control)
+
+    def rename(self, control: QWidget, name: str) -> None:
+        control.setAccessibleName(name)
+        if isinstance(label := self.rows.labelForField(control), QLabel):
+            label.setText(name)
+
+
+def row(*controls: QWidget | None) -> QWidget:
+    """Side by side, with a stretch for each None."""
+    holder = QWidget()
+    line = QHBoxLayout(holder)
+    line.setContentsMargins(0, 0, 0, 0)
+    for control in controls:
+        line.addWidget(control) if control else line.addStretch()
+    return holder
+
+
+class Dialog(QDialog):
+    """Non-modal, with a line for messages and at most one background task, which closing stops."""
+
+    def __init__(self, title: str, theme: Theme, parent: QWidget | None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.theme = theme
+        self.message = described(QLabel(), "Message", "")
+        self.message.setTextFormat(Qt.TextFormat.PlainText)
+        self.message.setWordWrap(True)
+        self.message.setMargin(4)
+        self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.task: Task | None = None
+        self._finished: Callable = print
+        self._is_error = False
+        self._timer = QTimer(self, interval=_POLL_MS)
+        self._timer.timeout.connect(self._poll)
+
+    def apply_theme(self, theme: Theme) -> None:
+        self.theme = theme
+        self.say(self.message.text(), self._is_error)
+
+    def say(self, text: str, is_error: bool = False) -> None:
+        self.message.setText(text)
+        self._is_error = is_error
+        warning = f"color: {self.theme.text}; background: {self.theme.warning}; border-radius: 3px"
+        style = warning if is_error else f"color: {self.theme.muted}"
+        if style != self.message.styleSheet():
+            self.message.setStyleSheet(style)
+
+    def confirm(self, question: str) -> bool:
+        answers = QMessageBox.StandardButton
+        box = QMessageBox(QMessageBox.Icon.Question, self.windowTitle(), question, parent=self)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setStandardButtons(answers.Yes | answers.No)
+        box.setDefaultButton(answers.No)
+        return box.exec() == answers.Yes
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Shows an `InputError` in the message line."""
+        try:
+            yield
+        except InputError as error:
+            self.say(str(error), is_error=True)
+
+    def start_task(
+        self, job: Callable[[Callable[[float], None]], Result], finished: Callable[[Result], None]
+    ) -> None:
+        self.stop_task()
+        self.task, self._finished = Task(Notices(), job), finished
+        self._timer.start()
+        self.show_task()
+
+    def stop_task(self) -> None:
+        if self.task:
+            self.task.stop()
+            self.task = None
+            self._timer.stop()
+            self.show_task()
+
+    def show_task(self) -> None:
+        """Called when `task` starts, makes progress or ends."""
+
+    def _poll(self) -> None:
+        task = self.task
+        if task is None or task.is_alive():
+            self.show_task()
+            return
+        self.stop_task()
+        if task.failed:
+            self.say(" ".join(notice.text for notice in task.notices.take()), is_error=True)
+        elif task.result is not None:
+            self._finished(task.result)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():  # Minimising is spontaneous; closing is not.
+            self.stop_task()
+        super().hideEvent(event)
