@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from bssgui.core.lattice.estimator import LatticeICA as LatticeICA
     from bssgui.core.records import Block as Block
     from bssgui.core.settings import Settings as Settings
+    from bssgui.runtime.documents import load_preset as load_preset
     from bssgui.runtime.enhancer import Enhancer as Enhancer
     from bssgui.runtime.enhancer import enhance as enhance
     from bssgui.runtime.separator import separate as separate
@@ -22,6 +23,7 @@ _HOMES = {
     "LatticeICA": "core.lattice.estimator",
     "Settings": "core.settings",
     "enhance": "runtime.enhancer",
+    "load_preset": "runtime.documents",
     "separate": "runtime.separator",
 }
 __all__ = list(_HOMES)

@@ -51,12 +51,17 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
+def file_identity(path: PathLike) -> object:
+    """Equal for all the names of one file, whether it exists yet or not."""
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return os.path.normcase(os.path.realpath(path))
+    return status.st_dev, status.st_ino
+
+
 def refuse_overwriting(output: PathLike, *inputs: PathLike | None) -> None:
     """Raise InputError if `output` is one of `inputs`, under whatever name."""
     for other in filter(None, inputs):
-        try:
-            same = Path(output).samefile(other)
-        except OSError:
-            same = os.path.realpath(output) == os.path.realpath(other)
-        if same:
+        if file_identity(output) == file_identity(other):
             raise InputError(f"The output {output} would overwrite {other}: choose another name.")

@@ -139,6 +139,11 @@ def _subject(channels: Sequence[int]) -> str:
     return f"Channels {', '.join(others)} and {last} are" if others else f"Channel {last} is"
 
 
+def clipping_advice(channels: Sequence[int], device: bool) -> str:
+    remedy = "turn the input gain down" if device else "record with less gain if you can"
+    return f"{_subject(channels)} clipping, which spoils separation: {remedy}."
+
+
 def _advice(
     device: bool,
     silent: bool,
@@ -169,8 +174,7 @@ def _advice(
             f"{_subject(copies)} the same as channel {original + 1} and left out: {remedy}."
         )
     if clipping:
-        remedy = "turn the input gain down" if device else "record with less gain if you can"
-        messages.append(f"{_subject(clipping)} clipping, which spoils separation: {remedy}.")
+        messages.append(clipping_advice(clipping, device))
     if len(usable) == 1:
         remedy = "plug in an array" if device else "open a recording with two or more"
         messages.append(

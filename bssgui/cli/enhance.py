@@ -99,10 +99,12 @@ def run(arguments: argparse.Namespace) -> int:
 def _one_file(
     arguments: argparse.Namespace, wiring: "Wiring", settings: Settings, protected: list[Path]
 ) -> None:
-    from bssgui.runtime.export import enhance_recording
     from bssgui.runtime.recording import FileRecording
 
+    # A bad file is refused before the slow imports.
     recording = FileRecording(arguments.inputs, arguments.speech, arguments.noise)
+    from bssgui.runtime.export import enhance_recording
+
     with progress_bar(recording.duration) as progress:
         messages = enhance_recording(
             recording,
@@ -127,7 +129,7 @@ def _many_files(
     )
     with progress_bar(len(arguments.inputs), "files") as progress:
         for done, (path, messages, succeeded) in enumerate(results, 1):
-            tell(f"{path}: {message}" for message in messages)
+            tell(message if str(path) in message else f"{path}: {message}" for message in messages)
             failures += not succeeded
             progress(done)
     if failures:

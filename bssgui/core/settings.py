@@ -109,5 +109,8 @@ class Settings:
             value = getattr(self, name)
             if value is not None or getattr(Settings, name) is not None:
                 knob.check(value)
+                if type(value) not in (int, float):  # NumPy's numbers cannot be saved as JSON.
+                    object.__setattr__(self, name, type(knob.step)(value))
         if self.low_delay not in (True, False):
             raise InputError(f"Low delay must be true or false, not {self.low_delay!r}.")
+        object.__setattr__(self, "low_delay", bool(self.low_delay))

@@ -9,6 +9,7 @@ import numpy as np
 from bssgui.core.errors import InputError
 from bssgui.core.method import Method
 from bssgui.core.noise_memory import NoiseMemory, NoiseShares
+from bssgui.core.offset import OffsetRemover
 from bssgui.core.paper.methods import Conventional, Gated
 from bssgui.core.records import Decision, FilterKind, Filters
 from bssgui.core.settings import MAX_MICROPHONES, Settings
@@ -100,6 +101,7 @@ class SpatialStage:
         self.n_frames = 0
         self._n_blocks = 0
         self._kind = FilterKind.INITIAL
+        self._offset_remover = OffsetRemover(framing, n_streams * n_channels)
         self._analyser = Analyser(framing, n_streams * n_channels)
         self._reference_synthesiser = Synthesiser(framing, n_streams)
         self._microphone = np.zeros((framing.lag_frames * framing.hop, n_streams), np.float32)
@@ -112,7 +114,7 @@ class SpatialStage:
 
     def push(self, chunk: np.ndarray) -> Iterator[Step]:
         """Take `(n_samples, n_streams * n_channels)` audio, stream after stream."""
-        spectra = self._analyse(chunk)
+        spectra = self._analyse(self._offset_remover.push(chunk))
         while len(spectra):
             left_in_block = self.block_start(self._n_blocks + 1) - self.n_frames
             step = self._step(spectra[:left_in_block])
@@ -127,8 +129,8 @@ class SpatialStage:
         started = self.n_frames - self.block_start(self._n_blocks)
         too_short = self._n_blocks > 0 and started < self.block_start(1) / 4
         block_end = None if too_short or started == 0 else self._close_block()
-        silence = np.zeros((framing.span, self.n_streams * self.method.n_channels), np.float32)
-        return replace(self._step(self._analyse(silence)), block_end=block_end)
+        rest = np.pad(self._offset_remover.flush(), ((0, framing.span), (0, 0)))
+        return replace(self._step(self._analyse(rest)), block_end=block_end)
 
     def _analyse(self, chunk: np.ndarray) -> np.ndarray:
         n_channels = self.method.n_channels

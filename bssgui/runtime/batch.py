@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-from bssgui.audio.output_file import cannot_write
+from bssgui.audio.output_file import cannot_write, file_identity
 from bssgui.core.errors import InputError
 from bssgui.core.settings import Settings
 from bssgui.runtime.export import enhance_recording
@@ -28,11 +28,14 @@ def enhance_files(
     for path in paths:
         if (other := names.setdefault(path.stem.casefold(), path)) is not path:
             raise InputError(f"{other} and {path} would both be written as {path.stem}.wav.")
+    if report_folder and report_folder.suffix.lower() in (".json", ".csv", ".txt"):
+        raise InputError(f"Each input gets its own report, so give a folder, not {report_folder}.")
     for each in filter(None, (folder, report_folder)):
         try:
             each.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise cannot_write(each, error) from None
+    kept = {file_identity(path): path for path in (*paths, *protected)}
     cancelled = threading.Event()
 
     def stop_if_cancelled(seconds: float) -> None:
@@ -42,11 +45,12 @@ def enhance_files(
     def enhance(path: Path) -> tuple[Path, list[str], bool]:
         output = folder / f"{path.stem}.wav"
         report = report_folder and report_folder / f"{path.stem}.json"
+        targets = [file_identity(target) for target in (output, report) if target]
+        at_risk = [kept[target] for target in targets if target in kept]
         try:
             messages = enhance_recording(
-                FileRecording([path]), wiring, settings, output, report, stop_if_cancelled,
-                [*paths, *protected],
-            )  # fmt: skip
+                FileRecording([path]), wiring, settings, output, report, stop_if_cancelled, at_risk
+            )
         except CancelledError:
             raise
         except Exception as error:

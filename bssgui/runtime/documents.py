@@ -5,7 +5,7 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-from bssgui.audio.output_file import atomic_output
+from bssgui.audio.output_file import PathLike, atomic_output
 from bssgui.core.errors import InputError
 from bssgui.core.settings import Settings
 
@@ -61,8 +61,11 @@ def settings_to_fields(settings: Settings) -> dict[str, Any]:
 def settings_from_fields(stored: object, path: Path) -> Settings:
     if not isinstance(stored, dict):
         raise InputError(f"{path} is damaged: it holds no settings.")
-    if unknown := stored.keys() - {field.name for field in fields(Settings)}:
-        raise InputError(f"{path} holds an unknown setting, {min(unknown)!r}.")
+    known = [field.name for field in fields(Settings)]
+    if unknown := stored.keys() - known:
+        raise InputError(
+            f"{path} holds an unknown setting, {min(unknown)!r}: use {', '.join(known)}."
+        )
     try:
         return Settings(**stored)
     except InputError as error:
@@ -73,6 +76,7 @@ def save_preset(path: Path, settings: Settings) -> None:
     save_document(path, "preset", {"settings": settings_to_fields(settings)})
 
 
-def load_preset(path: Path) -> Settings:
+def load_preset(path: PathLike) -> Settings:
     """The settings in a preset, or in a workspace."""
+    path = Path(path)
     return settings_from_fields(load_document(path, "preset", "workspace").get("settings"), path)

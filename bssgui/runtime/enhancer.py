@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from bssgui.core.errors import InputError
 from bssgui.core.records import Block
 from bssgui.core.settings import Settings
 from bssgui.core.spatial import choose_framing
-from bssgui.runtime.microphones import ArraySpec, Wiring, choose_microphones
+from bssgui.runtime.microphones import ArraySpec, ClippingWatch, Wiring, choose_microphones
 from bssgui.runtime.recording import MemoryRecording, as_streams, stack_streams
 from bssgui.runtime.stream import Stream
 
@@ -24,6 +25,12 @@ class Enhanced:
     audio: np.ndarray
     blocks: list[Block]
     messages: tuple[str, ...]
+
+
+def _whole(rate: float) -> int:
+    if not isinstance(rate, Real) or rate % 1:
+        raise InputError(f"The sample rate must be a whole number of hertz, not {rate!r}.")
+    return int(rate)
 
 
 def _wiring(array: ArraySpec | None, channels: Sequence[int] | None) -> Wiring:
@@ -48,11 +55,12 @@ def enhance(
     blocks carry true NRR. Other keywords are fields of `Settings`.
     """
     chosen = Settings(method, **settings)
-    recording = MemoryRecording("The audio", rate, as_streams(audio, speech, noise))
+    recording = MemoryRecording("The audio", _whole(rate), as_streams(audio, speech, noise))
     microphones = recording.microphones(_wiring(array, channels))
-    stream = Stream(chosen, rate, microphones, recording.n_streams)
-    output = np.concatenate([*map(stream.push, recording.chunks()), stream.flush()])
-    return Enhanced(output, stream.blocks, microphones.messages)
+    stream = Stream(chosen, recording.rate, microphones, recording.n_streams)
+    clipping = ClippingWatch(microphones)
+    output = np.concatenate([*map(stream.push, clipping.over(recording.chunks())), stream.flush()])
+    return Enhanced(output, stream.blocks, (*microphones.messages, *clipping.messages()))
 
 
 class Enhancer:
@@ -72,8 +80,8 @@ class Enhancer:
         channels: Sequence[int] | None = None,
         **settings: Any,
     ) -> None:
-        check_limits("The audio", rate, 1 if n_channels is None else n_channels)
-        self.rate = rate
+        self.rate = _whole(rate)
+        check_limits("The audio", self.rate, 1 if n_channels is None else n_channels)
         self.settings = Settings(method, **settings)
         self._wiring = _wiring(array, channels)
         self._n_channels = n_channels

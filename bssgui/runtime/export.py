@@ -18,7 +18,7 @@ from bssgui.core.records import Block
 from bssgui.core.settings import Settings
 from bssgui.runtime.device_input import CHECK_SECONDS, DeviceChoice, open_device, read_seconds
 from bssgui.runtime.documents import document_text, settings_to_fields, write_text
-from bssgui.runtime.microphones import Wiring, choose_microphones
+from bssgui.runtime.microphones import ClippingWatch, Wiring, choose_microphones
 from bssgui.runtime.recording import Recording
 from bssgui.runtime.stream import Stream, warm_up
 
@@ -94,10 +94,14 @@ def enhance_recording(
     """`write_results` for a recording, which is never overwritten, nor are `protected` files."""
     for target in filter(None, (output, report)):
         refuse_overwriting(target, *recording.paths, *protected)
-    stream = Stream(settings, recording.rate, recording.microphones(wiring), recording.n_streams)
+    microphones = recording.microphones(wiring)
+    stream = Stream(settings, recording.rate, microphones, recording.n_streams)
+    clipping = ClippingWatch(microphones)
     with closing(recording.chunks()) as chunks:
-        messages = write_results(stream, chunks, recording.rate, output, report, progress)
-    return [*recording.messages, *messages]
+        messages = write_results(
+            stream, clipping.over(chunks), recording.rate, output, report, progress
+        )
+    return [*recording.messages, *messages, *clipping.messages()]
 
 
 def enhance_device(

@@ -1,7 +1,7 @@
 """Which channels of an input are used, and where those microphones stand."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from numbers import Integral
 from os import PathLike, fspath
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from bssgui.audio.arrays import Array, choose_subset, resolve_array
 from bssgui.audio.coordinates import check_positions
-from bssgui.audio.soundcheck import check_sound
+from bssgui.audio.soundcheck import MIN_CLIPPING_LEVEL, check_sound, clipping_advice
 from bssgui.core.errors import InputError
 from bssgui.core.settings import MAX_MICROPHONES
 
@@ -31,13 +31,15 @@ class Microphones:
     channels: tuple[int, ...]
     positions: np.ndarray | None = None
     messages: tuple[str, ...] = ()
-    candidates: tuple[int, ...] = field(default=())
+    candidates: tuple[int, ...] = ()
     """The channels before any was left out."""
+    clipping: tuple[int, ...] = ()
+    """Those that `messages` say are clipping."""
 
     def at_least(self, count: int) -> "Microphones":
         """If leaving out bad channels left too few for a method, the good one fills in for them."""
         if len(self.channels) < count <= len(self.candidates):
-            return Microphones(self.channels * count, None, self.messages, self.candidates)
+            return replace(self, channels=self.channels * count, positions=None)
         return self
 
     def pick(self, chunk: np.ndarray) -> np.ndarray:
@@ -45,6 +47,31 @@ class Microphones:
         takes_all = self.channels == tuple(range(chunk.shape[2]))
         picked = chunk if takes_all else np.take(chunk, self.channels, axis=2)
         return picked.reshape(len(chunk), chunk.shape[1] * len(self.channels))
+
+
+class ClippingWatch:
+    """Finds clipping that begins after the opening, from the chunk most often at its peak."""
+
+    def __init__(self, microphones: Microphones) -> None:
+        self._microphones = microphones
+        self._worst: np.ndarray | None = None
+        self._n_at_peak = 2
+
+    def over(self, chunks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        """Pass on `(n, n_streams, n_channels)` chunks."""
+        for chunk in chunks:
+            levels = np.abs(self._microphones.pick(chunk[:, :1]))
+            peak = levels.max(initial=MIN_CLIPPING_LEVEL)
+            if (count := np.count_nonzero(levels == peak)) > self._n_at_peak:
+                self._worst, self._n_at_peak = chunk[:, 0], int(count)
+            yield chunk
+
+    def messages(self) -> list[str]:
+        if self._worst is None:
+            return []
+        found = check_sound(self._worst, self._microphones.channels).clipping
+        unreported = [channel for channel in found if channel not in self._microphones.clipping]
+        return [clipping_advice(unreported, device=False)] if unreported else []
 
 
 def _described(wiring: Wiring, n_channels: int) -> tuple[tuple[int, ...], np.ndarray | None]:
@@ -87,11 +114,12 @@ def choose_microphones(
 
     usable: tuple[int, ...] = candidates
     messages: tuple[str, ...] = ()
+    clipping: tuple[int, ...] = ()
     if opening is not None:
         findings = check_sound(opening, candidates, device)
-        usable, messages = findings.usable, findings.messages
+        usable, messages, clipping = findings.usable, findings.messages, findings.clipping
     channels = choose_subset(usable, positions_of(usable), limit)
     if len(channels) < len(usable):
         numbers = ", ".join(str(channel + 1) for channel in channels)
         messages += (f"Of {len(usable)} microphones, channels {numbers} are used.",)
-    return Microphones(channels, positions_of(channels), messages, candidates)
+    return Microphones(channels, positions_of(channels), messages, candidates, clipping)
