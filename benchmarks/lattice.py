@@ -5,10 +5,15 @@ import os
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 from picard import picard
+from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 from sklearn.decomposition import FastICA
 from threadpoolctl import threadpool_limits
 
@@ -16,7 +21,10 @@ from bssgui import LatticeICA
 from bssgui.audio.files import read_audio
 from bssgui.core.lattice.paper import PRINTED_SAMPLES
 from bssgui.core.lattice.scores import crosstalk
+from bssgui.gui.lattice.tab import LatticeTab
+from bssgui.gui.theme import LIGHT
 from bssgui.scenes.samples import VOICES, load_voice
+from bssgui.scenes.teaching import Recipe
 
 PAIRS = [
     ("speech", "speech"),
@@ -111,6 +119,60 @@ def speed(voices: list[np.ndarray], seed: int) -> None:
             )
 
 
+def dragging(seconds: float = 3.0) -> None:
+    """Moves the mouse without pause, and counts the new frames that get painted."""
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    app = QApplication.instance() or QApplication([])
+    tab = LatticeTab(LIGHT)
+    tab.resize(1366, 660)
+    tab.show()
+    while not (tab.page and tab.page.frame):
+        _spin(50)
+    page, plot, painted = tab.page, tab.page.scatter, []
+
+    class Watcher(QObject):
+        def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+            if event.type() == QEvent.Type.Paint:
+                painted.append(plot.frame.request.signal)
+            return False
+
+    plot.installEventFilter(watcher := Watcher(app))
+    print(f"\nDragging a true axis in a 1366 × 660 tab, on Qt's {app.platformName()} platform\n")
+    print("| Sources | Samples | Frames a second | CPU ms a frame |\n|---|---|---|---|")
+    for n_samples in (PRINTED_SAMPLES, 1_000_000):
+        for name, recipe in ("speech", Recipe()), ("uniform", Recipe(("uniform", "uniform"))):
+            page.inputs.set_recipe(replace(recipe, n_samples=n_samples), None)
+            page.inputs.changed.emit()
+            while not page.settled:
+                _spin(50)
+            tip = plot.frame.view.to_pixels(plot.frame.handles[0])
+            grip = plot.area.topLeft() + QPoint(*tip.round().astype(int).tolist())
+            path = cycle([grip + QPoint(-(k % 97), k % 41) for k in range(97 * 41)])
+            mouse = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+            mouse.timeout.connect(lambda path=path: QTest.mouseMove(plot, next(path)))
+            QTest.mousePress(plot, Qt.MouseButton.LeftButton, pos=grip)
+            painted.clear()
+            mouse.start()
+            start = time.process_time()
+            _spin(round(1000 * seconds))
+            used, n_frames = time.process_time() - start, len(set(painted))
+            mouse.stop()
+            QTest.mouseRelease(plot, Qt.MouseButton.LeftButton, pos=grip)
+            print(
+                f"| {name} | {n_samples:,} | {n_frames / seconds:.0f} "
+                f"| {1000 * used / n_frames:.1f} |"
+            )
+    plot.removeEventFilter(watcher)
+    tab.shutdown()
+    tab.close()
+
+
+def _spin(milliseconds: int) -> None:
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=("accuracy", "speed", "drag"))
@@ -124,6 +186,8 @@ def main(argv: list[str] | None = None) -> None:
             accuracy(voices, arguments.trials, arguments.seed)
         if arguments.only in (None, "speed"):
             speed(voices, arguments.seed)
+    if arguments.only in (None, "drag"):
+        dragging()
 
 
 if __name__ == "__main__":

@@ -111,7 +111,7 @@ def _report(analysis: "Analysis", refined: bool) -> dict[str, Any]:
         "mean": cloud.mean.tolist(),
         "n_samples": len(cloud),
         "n_outliers": cloud.n_outliers,
-        "kurtosis": cloud.kurtosis.tolist(),
+        "kurtosis": cloud.kurtosis,
         "correlation": cloud.correlation,
         "rule": "diagonals" if lattice.super_gaussian else "edges",
         **analysis.options,

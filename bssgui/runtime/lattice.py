@@ -7,6 +7,7 @@ import numpy as np
 from bssgui.core.errors import InputError
 from bssgui.core.lattice.analysis import Analysis, Estimate, analyse
 from bssgui.core.lattice.cloud import MIN_SAMPLES
+from bssgui.core.lattice.matrices import inverse, is_crossed
 from bssgui.core.lattice.options import LatticeOptions
 from bssgui.core.lattice.scores import amari_error, crosstalk, matched
 from bssgui.runtime.lattice_raster import View, density, envelope
@@ -67,6 +68,13 @@ class Frame:
     envelopes: tuple[tuple[np.ndarray, ...], ...] = ((), (), ())
 
     @property
+    def n_drawn(self) -> int:
+        """How many samples the waveforms show. The whole of a steady wave would be a solid bar."""
+        recipe, n_samples = self.request.signal, len(self.mixture.samples)
+        steady = isinstance(recipe, Recipe) and recipe.is_steady
+        return min(n_samples, _WAVEFORM_COLUMNS) if steady else n_samples
+
+    @property
     def estimate(self) -> Estimate:
         return self.estimate_by(self.request.refined)
 
@@ -77,10 +85,8 @@ class Frame:
         estimate, truth = self.analysis.estimate(refined), self.mixture.mixing
         if estimate.mixing is None or truth is None:
             return estimate
-        gains = np.linalg.solve(estimate.mixing, truth)
-        order = (
-            [0, 1] if abs(gains[0, 0] * gains[1, 1]) >= abs(gains[0, 1] * gains[1, 0]) else [1, 0]
-        )
+        gains = inverse(estimate.mixing) @ truth
+        order = [1, 0] if is_crossed(gains) else [0, 1]
         return replace(
             estimate, mixing=estimate.mixing[:, order] * np.copysign(1, gains[order, (0, 1)])
         )
@@ -105,15 +111,15 @@ class Frame:
     def handles(self) -> np.ndarray | None:
         return _handles(self.mixture)
 
-    def signals(self, row: int) -> np.ndarray | None:
-        """The sources (0), mixtures (1) or results (2), as `(2, n_samples)`."""
+    def signals(self, row: int, n_samples: int | None = None) -> np.ndarray | None:
+        """The beginning of the sources (0), mixtures (1) or results (2), as `(2, n_samples)`."""
         if row < 2:
             chosen = self.mixture.samples if row else self.mixture.sources
-            return None if chosen is None else chosen.T
+            return None if chosen is None else chosen[:n_samples].T
         if self.analysis is None or (mixing := self.estimate.mixing) is None:
             return None
         cloud = self.analysis.cloud
-        return np.linalg.solve(mixing, cloud.colouring).astype(np.float32) @ cloud.points
+        return (inverse(mixing) @ cloud.colouring).astype(np.float32) @ cloud.points[:, :n_samples]
 
     def audio(self, row: int, column: int) -> np.ndarray | None:
         """One of the `signals`, at a level that is easy on the ears whatever its own."""
@@ -153,14 +159,14 @@ def make_frame(request: Request, previous: Frame | None = None) -> Frame:
     view = _view(request, corners.min(axis=0), corners.max(axis=0))
     frame = Frame(request, mixture, analysis, problem, view, density(points, matrix, offset, view))
 
-    rows = [frame.signals(row) if len(mixture.samples) else None for row in range(3)]
+    rows = [frame.signals(row, frame.n_drawn) if len(mixture.samples) else None for row in range(3)]
     envelopes = tuple(
         () if pair is None else tuple(envelope(each, _WAVEFORM_COLUMNS) for each in pair)
         for pair in rows
     )
     if analysis is None or (mixing := frame.estimate.mixing) is None:
         return replace(frame, envelopes=envelopes)
-    unmixing, few = np.linalg.solve(mixing, cloud.colouring), cloud.thinned(_UNMIXED_POINTS)
+    unmixing, few = inverse(mixing) @ cloud.colouring, cloud.thinned(_UNMIXED_POINTS)
     centre = unmixing @ cloud.round_mean
     swings = np.sort(abs(unmixing @ cloud.thinned(4096) - centre[:, None]), axis=None)
     reach = np.full(2, 1.15 * swings[int(0.999 * len(swings))])

@@ -1,6 +1,7 @@
 """The LatticeICA tab's lessons: a few settings each, with what to notice."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from bssgui.core.lattice.options import LatticeOptions
 from bssgui.core.lattice.paper import PRINTED_SIDE, PRINTED_THRESHOLD
@@ -24,13 +25,14 @@ class Lesson:
     title: str
     summary: str
     parts: tuple[Part, ...]
+    controls: Literal["lattice", "medium", None] = None  # the group of controls to unfold
 
 
 PRINTED_OPTIONS = LatticeOptions(PRINTED_SIDE, PRINTED_SIDE, PRINTED_THRESHOLD)
 _LATTICE = STEPS[-1].layers - {"points", "refined", "truth"}
 _REFINED = frozenset(["refined"])
 _UNIFORM = Recipe(("uniform", "uniform"))
-_TURNED = (0.26, 1.19), (-1.0, 0.3)
+_TURNED = (1.106, -0.516), (0.716, 0.76)  # the paper's A times a rotation by 60°
 _LEVELS = (1.0, 0.5), (0.4, 1.0)
 _APART = Recipe(mixing=_LEVELS, n_samples=160_000, delay=0.0004)
 
@@ -94,21 +96,21 @@ LESSONS = (
             "Too coarse",
             "With 3 × 3 cells, each prototype averages over a large part of the cloud, so P1 to "
             "P4 fall far from the corners and the axes tilt.",
-            _UNIFORM, LatticeOptions(3, 3), refined=False, hidden=_REFINED,
+            _UNIFORM, LatticeOptions(3, 3, 19), refined=False, hidden=_REFINED,
         ),
         Part(
             "About right",
-            "With more cells the border follows the outline, while each cell still holds enough "
-            "points to pass TH for certain.",
-            _UNIFORM, LatticeOptions(26, 26), refined=False, hidden=_REFINED,
+            "With 26 × 26 cells the border follows the outline, while a full cell still holds "
+            "enough points to pass TH for certain.",
+            _UNIFORM, LatticeOptions(26, 26, 19), refined=False, hidden=_REFINED,
         ),
         Part(
             "Too fine",
             "With 80 × 80 cells and the same TH, a cell passes only by luck. The kept cells are "
             "scattered, and P1 to P4 are wherever chance put them.",
-            _UNIFORM, LatticeOptions(80, 80, 20), refined=False, hidden=_REFINED,
+            _UNIFORM, LatticeOptions(80, 80, 19), refined=False, hidden=_REFINED,
         ),
-    )),
+    ), "lattice"),
     Lesson("Real microphones", "Why a delay defeats the method, and what brings it back", (
         Part(
             "No delay",
@@ -128,5 +130,5 @@ LESSONS = (
             "other paper, Fujihara et al., learns one complex matrix for each bin.",
             _APART, frequency=400.0, hidden=_LATTICE,
         ),
-    )),
+    ), "medium"),
 )  # fmt: skip

@@ -59,7 +59,10 @@ def envelope(signal: np.ndarray, n_columns: int) -> np.ndarray:
     n_columns = min(n_columns, len(signal))
     starts = np.arange(n_columns) * len(signal) // n_columns
     extremes = np.array([each.reduceat(signal, starts) for each in (np.minimum, np.maximum)], float)
-    extremes -= np.median(extremes.mean(axis=0))
+    # Each column reaches the next, so that a steep wave stays one line.
+    lows, highs = extremes[:, 1:].copy()
+    extremes[:, :-1] = np.minimum(extremes[0, :-1], highs), np.maximum(extremes[1, :-1], lows)
+    extremes -= extremes.mean()
     return extremes / (abs(extremes).max() or 1.0)
 
 

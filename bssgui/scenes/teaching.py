@@ -45,6 +45,11 @@ class Recipe:
     delay: float = 0.0
     seed: int = 0
 
+    @property
+    def is_steady(self) -> bool:
+        """Whether both sources are noises or waves, which look the same from start to end."""
+        return all(each in SOURCES and each not in VOICES for each in self.sources)
+
 
 @dataclass(frozen=True, eq=False)
 class Mixture:

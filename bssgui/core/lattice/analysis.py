@@ -6,6 +6,7 @@ import numpy as np
 
 from bssgui.core.lattice.cloud import Cloud, measure_cloud
 from bssgui.core.lattice.doubts import doubt_about_data, doubt_about_lattice
+from bssgui.core.lattice.matrices import inverse, is_crossed, spreads
 from bssgui.core.lattice.options import LatticeOptions
 from bssgui.core.lattice.paper import Lattice, fit_lattice
 from bssgui.core.lattice.refinement import Strips, refine
@@ -51,12 +52,10 @@ def analyse(samples: np.ndarray, options: LatticeOptions) -> Analysis:
     lattice = fit_lattice(cloud, options)
     refinement = refine(cloud)
     doubt = doubt_about_data(cloud, refinement)
-    refined = cloud.colouring @ np.linalg.inv(refinement.unmixing)
+    refined = cloud.colouring @ inverse(refinement.unmixing)
     paper = lattice.axes
     if paper is not None:
-        unmixing = np.linalg.solve(paper, cloud.colouring)
-        spreads = np.sqrt((unmixing @ cloud.round_covariance * unmixing).sum(axis=1))
-        paper = _in_order(paper * spreads)
+        paper = _in_order(paper * spreads(inverse(paper) @ cloud.colouring, cloud.round_covariance))
     return Analysis(
         cloud,
         lattice,
@@ -71,7 +70,7 @@ def analyse(samples: np.ndarray, options: LatticeOptions) -> Analysis:
 def _in_order(mixing: np.ndarray) -> np.ndarray:
     """The order and the signs that make the diagonal large and positive."""
     (a, b), (c, d) = mixing.tolist()
-    if abs(a * d) < abs(b * c):
+    if is_crossed(mixing):
         a, b, c, d = b, a, d, c
     first, second = (1 if a > 0 else -1), (1 if d > 0 else -1)
     return np.array([[a * first, b * second], [c * first, d * second]])

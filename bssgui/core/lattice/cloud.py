@@ -7,12 +7,14 @@ import numpy as np
 
 from bssgui.core.errors import InputError
 from bssgui.core.kernel import kernel
+from bssgui.core.lattice.matrices import spreads
 
 MIN_SAMPLES = 16
 SURVEY_SIZE = 2048
 _LANES = 256
 # A cloud thinner than this share of its length is a line, to the precision of float32 audio.
 _THINNEST = 1e-6
+_LARGEST = 1e60  # fourth powers must fit a float
 # A point is an outlier beyond this many times the distance that holds 98% of the points.
 OUTLIER_FACTOR, OUTLIER_QUANTILE = 6.0, 0.98
 
@@ -32,26 +34,16 @@ class Cloud:
     n_outliers: int
     round_mean: np.ndarray  # of `points`
     round_covariance: np.ndarray
-    kurtosis: np.ndarray  # excess, per channel
+    mean: np.ndarray
+    variances: tuple[float, float]
+    correlation: float
+    kurtosis: tuple[float, float]  # excess, per channel
     mean_radius: float
     low: np.ndarray  # corners of the bounding box
     high: np.ndarray
 
     def __len__(self) -> int:
         return self.points.shape[1]
-
-    @property
-    def mean(self) -> np.ndarray:
-        return self.origin + self.colouring @ self.round_mean
-
-    @property
-    def covariance(self) -> np.ndarray:
-        return self.colouring @ self.round_covariance @ self.colouring.T
-
-    @property
-    def correlation(self) -> float:
-        (first, both), (_, second) = self.covariance
-        return float(both / np.sqrt(first) / np.sqrt(second))
 
     def thinned(self, size: int) -> np.ndarray:
         """At most `size` of the points, chosen at random."""
@@ -83,15 +75,17 @@ def measure_cloud(samples: np.ndarray) -> Cloud:
     by_channel = samples.flags.f_contiguous
     flat = samples.ravel("F" if by_channel else "C").view()
     flat.flags.writeable = False  # one compiled signature, whoever owns the array
-    if _whiten(flat, by_channel, origin, colouring, points[0], points[1]):
+    first, second = points[0], points[1]
+    if _whiten(flat, by_channel, origin, colouring, first, second):
         raise _not_finite()
-    count, *sums = _first_moments(points[0], points[1], reach)
-    middle = np.array(sums[:2]) / count
-    squares = np.array([[sums[2], sums[3]], [sums[3], sums[4]]])
-    covariance = squares / count - middle * middle[:, None]
-    *fourth, radius = _shape_moments(points[0], points[1], reach, middle, colouring)
-    variances = (colouring @ covariance * colouring).sum(axis=1)
-    box = _bounds(points[0], points[1], reach, colouring)
+    count, *sums = _first_moments(first, second, reach)
+    u, v, uu, uv, vv = (each / count for each in sums)
+    uu, uv, vv = uu - u * u, uv - u * v, vv - v * v
+    middle, covariance = np.array([u, v]), np.array([[uu, uv], [uv, vv]])
+    x4, y4, radius = _shape_moments(first, second, reach, middle, colouring)
+    (a, _), (b, c) = colouring.tolist()
+    across, up = spreads(colouring, covariance)
+    box = _bounds(first, second, reach, colouring)
     return Cloud(
         points,
         origin,
@@ -100,7 +94,10 @@ def measure_cloud(samples: np.ndarray) -> Cloud:
         n_outliers=len(samples) - int(count),
         round_mean=middle,
         round_covariance=covariance,
-        kurtosis=np.array(fourth) / count / variances**2 - 3,
+        mean=origin + colouring @ middle,
+        variances=(across**2, up**2),
+        correlation=a * (b * uu + c * uv) / across / up,
+        kurtosis=(x4 / count / across**4 - 3, y4 / count / up**4 - 3),
         mean_radius=radius / count,
         low=origin + box[:2],
         high=origin + box[2:],
@@ -113,41 +110,51 @@ def _not_finite() -> InputError:
 
 def _survey(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     """The centre, the shape and the reach of the cloud, found while trimming its far points."""
-    first, second = np.array(samples.T, np.float64, order="C")
-    if not np.isfinite(samples).all():
-        raise _not_finite()
-    lengths = np.zeros(len(samples))
+    channels = np.array(samples.T, np.float64, order="C")
+    first, second = channels[0], channels[1]
+    lengths = np.zeros(len(samples), np.float32)
     limit = 0.0
     frame = None
     for _ in range(4):
         *found, n_trimmed = _trimmed_frame(first, second, lengths, limit)
         _, _, spread, shear, thickness = found
-        if not (spread > 0 and thickness > _THINNEST * abs(shear)):
+        if not (
+            1 / _LARGEST < spread < _LARGEST
+            and max(_THINNEST * abs(shear), 1 / _LARGEST) < thickness < _LARGEST
+        ):
             if frame is None:
-                raise FlatCloudError(_why_flat(first, second))
+                raise _why_no_frame(channels)
             # The trimmed points were all that one source has, so they are no outliers.
             reach = np.inf
             break
         frame = found
         ranked = np.sort(lengths)
-        limit = 2.0 * ranked[int(0.95 * len(ranked))]
-        reach = OUTLIER_FACTOR * ranked[int(OUTLIER_QUANTILE * (len(ranked) - 1))]
-        if len(ranked) - ranked.searchsorted(limit, "right") == n_trimmed:
+        limit = 2.0 * ranked.item(int(0.95 * len(ranked)))
+        reach = OUTLIER_FACTOR * ranked.item(int(OUTLIER_QUANTILE * (len(ranked) - 1)))
+        # Trimming is done when the same number of points is beyond the new limit.
+        n_inside = len(ranked) - n_trimmed
+        if ranked.item(n_inside - 1) <= limit and (not n_trimmed or ranked.item(n_inside) > limit):
             break
     assert frame is not None
     return np.array(frame[:2]), np.array([[frame[2], 0.0], frame[3:]]), float(reach)
 
 
-def _why_flat(first: np.ndarray, second: np.ndarray) -> str:
-    still = [number for number, each in enumerate((first, second), 1) if np.ptp(each) == 0]
+def _why_no_frame(channels: np.ndarray) -> InputError:
+    if not np.isfinite(channels).all():
+        return _not_finite()
+    if abs(channels).max() > _LARGEST or 0 < np.ptp(channels, axis=1).min() < 1e9 / _LARGEST:
+        return InputError("The numbers are too large or too small: scale them nearer to 1.")
+    still = [number for number, each in enumerate(channels, 1) if np.ptp(each) == 0]
     if len(still) == 2:
-        return "Both channels are silent or constant, so there is nothing to separate."
+        return FlatCloudError("Both channels are silent or constant: there is nothing to separate.")
     cause = (
         f"Channel {still[0]} is silent or constant"
         if still
         else "The two channels are identical apart from their level"
     )
-    return f"{cause}, so the points lie on one line and there is no second axis to find."
+    return FlatCloudError(
+        f"{cause}, so the points lie on one line and there is no second axis to find."
+    )
 
 
 @kernel
@@ -156,7 +163,9 @@ def _trimmed_frame(
 ) -> tuple[float, float, float, float, float, int]:
     """Mean and Cholesky factor of the points with `lengths <= limit`. Updates `lengths`."""
     count = 0
-    anchor = lengths.argmin()  # sums of differences from it are exactly 0 for a constant channel
+    anchor = 0  # sums of differences from a point inside are exactly 0 for a constant channel
+    while lengths[anchor] > limit:
+        anchor += 1
     x0, y0 = first[anchor], second[anchor]
     sum_x = sum_y = xx = xy = yy = 0.0
     for i in range(len(first)):

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from bssgui.core.errors import InputError
 from bssgui.core.lattice.analysis import analyse
+from bssgui.core.lattice.matrices import inverse
 from bssgui.core.lattice.options import LatticeOptions
 
 
@@ -60,7 +61,7 @@ class LatticeICA:
         if estimate.mixing is None:
             raise InputError(estimate.doubt)
         self.mixing_ = estimate.mixing
-        self.components_ = np.linalg.inv(estimate.mixing)
+        self.components_ = inverse(estimate.mixing)
         self.mean_ = analysis.cloud.mean
         self.points_ = analysis.lattice.points if len(analysis.lattice.points) == 4 else None
         self.doubt_ = estimate.doubt

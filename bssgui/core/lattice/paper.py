@@ -15,6 +15,9 @@ from bssgui.core.lattice.options import KNOBS, LatticeOptions
 
 _AUTOMATIC_POINTS = 100_000
 _BLOCK = 1024
+# Each column combines P1 to P4 into one axis.
+_DIAGONALS = np.array([[1.0, -1, 0, 0], [0, 0, 1, -1]]).T
+_EDGES = np.array([[1.0, 0, -1, 0], [1, 0, 0, -1]]).T
 # The experiment of section 3, as printed.
 PRINTED_MIXING = ((1.0, 0.70), (-0.30, 1.0))
 PRINTED_ESTIMATE = ((1.0, 0.72), (-0.27, 1.0))
@@ -42,8 +45,7 @@ class Lattice:
         """The two ICA axes as columns: the diagonals, or the edges of eq. 9."""
         if len(self.points) < 4:
             return None
-        p1, p2, p3, p4 = self.points
-        return np.array([p1 - p2, p3 - p4] if self.super_gaussian else [p1 - p3, p1 - p4]).T
+        return self.points.T @ (_DIAGONALS if self.super_gaussian else _EDGES)
 
 
 def fit_lattice(cloud: Cloud, options: LatticeOptions) -> Lattice:
@@ -54,45 +56,40 @@ def fit_lattice(cloud: Cloud, options: LatticeOptions) -> Lattice:
     threshold = options.threshold
     if threshold is None:
         threshold = 3 * n_used // (4 * rows * columns)
-    super_gaussian = bool(cloud.kurtosis.sum() > 0)
+    super_gaussian = sum(cloud.kurtosis) > 0
     if options.radius is not None:
         radius = options.radius * cloud.mean_radius
     elif super_gaussian:
         radius = 1.5 * cloud.mean_radius  # eq. 13
     else:
-        radius = 7.5 / (cloud.correlation**2 + 0.1) * math.sqrt(cloud.covariance.trace() / n_used)
+        radius = 7.5 / (cloud.correlation**2 + 0.1) * math.sqrt(sum(cloud.variances) / n_used)
 
     cell = (cloud.high - cloud.low) / (columns, rows)
     corner = cloud.low - cloud.mean
+    frame = cloud.colouring, cloud.low - cloud.origin, corner, cell
+    sums, prototypes = np.empty((2, rows, columns, 3)), np.empty((rows, columns, 2))
+    kept, border = np.empty((rows, columns), bool), np.empty((rows, columns), bool)
 
-    def count(radius: float) -> np.ndarray:
-        sums = np.zeros((2, rows, columns, 3))
-        frame = cloud.colouring, cloud.low - cloud.origin, corner, cell
-        _count_cells(points[0], points[1], *frame, radius, cloud.reach, sums)
-        return sums
+    def find_cells(with_circle: bool) -> list[tuple[int, int]]:
+        """Fills `prototypes`, `kept` and `border`, and gives the cells of P1 to P4."""
+        _select_cells(sums, with_circle, int(threshold), cloud.low, cell, prototypes, kept, border)
+        return [divmod(each, columns) for each in _corners(prototypes, border).tolist()]
 
-    def select(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        prototypes = np.zeros((rows, columns, 2))
-        kept, border = np.zeros((2, rows, columns), bool)
-        _select_cells(sums, int(threshold), cloud.low, cell, prototypes, kept, border)
-        cells = np.flatnonzero(border)
-        return prototypes, kept, border, cells[_corners(prototypes.reshape(-1, 2)[cells])]
-
-    sums = count(radius)
+    _count_cells(points[0], points[1], *frame, radius, cloud.reach, sums)
     if options.radius is None:
         # The automatic circle stops short of the cells that hold P1 to P4 when nothing is left out.
-        *_, cells = select(np.array([sums[0] + sums[1], 0 * sums[1]]))
-        gaps = np.array([cells % columns + 0.5, cells // columns + 0.5]).T * cell + corner
-        clear = min(map(math.hypot, *(abs(gaps) - cell / 2).clip(0).T), default=0.0)
-        if clear < radius:
+        (left, bottom), (width, height) = corner.tolist(), cell.tolist()
+        lows = [(left + width * at[1], bottom + height * at[0]) for at in find_cells(False)]
+        gaps = (math.hypot(max(x, -x - width, 0), max(y, -y - height, 0)) for x, y in lows)
+        if (clear := min(gaps, default=0.0)) < radius:
             radius = clear
-            sums = count(radius)
-    prototypes, kept, border, cells = select(sums)
-    counts, excluded = sums[..., 0].astype(int)
-    found = prototypes.reshape(-1, 2)[cells]
+            _count_cells(points[0], points[1], *frame, radius, cloud.reach, sums)
+    found = np.array([prototypes[at] for at in find_cells(True)]).reshape(-1, 2)
+    counts = sums[..., 0].astype(int)
     return Lattice(
-        super_gaussian, n_used, radius, threshold, counts, excluded, prototypes, kept, border, found
-    )
+        super_gaussian, n_used, radius, threshold, counts[0], counts[1], prototypes, kept, border,
+        found,
+    )  # fmt: skip
 
 
 @kernel
@@ -146,6 +143,7 @@ def _count_cells(
 @kernel
 def _select_cells(
     sums: np.ndarray,
+    with_circle: bool,
     threshold: int,
     low: np.ndarray,
     cell: np.ndarray,
@@ -154,14 +152,16 @@ def _select_cells(
     border: np.ndarray,
 ) -> None:
     rows, columns = kept.shape
+    inner = 0.0 if with_circle else 1.0
     for row in range(rows):
         for column in range(columns):
-            count = sums[0, row, column, 0]
+            count = sums[0, row, column, 0] + inner * sums[1, row, column, 0]
             for k in range(2):
-                prototypes[row, column, k] = low[k] + cell[k] * sums[0, row, column, k + 1] / count
+                total = sums[0, row, column, k + 1] + inner * sums[1, row, column, k + 1]
+                prototypes[row, column, k] = low[k] + cell[k] * total / count
+            kept[row, column], border[row, column] = count > threshold, False
             if count <= threshold:
                 continue
-            kept[row, column] = True
             for r, c in (
                 (row - 1, column),
                 (row + 1, column),
@@ -175,25 +175,34 @@ def _select_cells(
 
 
 @kernel
-def _corners(points: np.ndarray) -> np.ndarray:
-    """The indices of P1 and P2 (eq. 6), and of P3 and P4 if R1 has points on both sides."""
-    found = np.zeros(4, np.int64)
-    longest = 0.0
-    for i in range(len(points)):
+def _corners(prototypes: np.ndarray, border: np.ndarray) -> np.ndarray:
+    """The cell numbers of P1 and P2 (eq. 6), and of P3 and P4 if R1 has cells on both sides."""
+    rows, columns = border.shape
+    cells, found = np.zeros(rows * columns, np.int64), np.zeros(4, np.int64)
+    xs, ys = np.zeros(rows * columns), np.zeros(rows * columns)
+    n = 0
+    for row in range(rows):
+        for column in range(columns):
+            if border[row, column]:
+                cells[n] = row * columns + column
+                xs[n], ys[n] = prototypes[row, column, 0], prototypes[row, column, 1]
+                n += 1
+    longest, right, left = 0.0, 0, 0
+    for i in range(n):
         for j in range(i):
-            length = (points[i, 0] - points[j, 0]) ** 2 + (points[i, 1] - points[j, 1]) ** 2
+            length = (xs[i] - xs[j]) ** 2 + (ys[i] - ys[j]) ** 2
             if length > longest:
                 longest = length
-                found[0], found[1] = (i, j) if points[i, 0] > points[j, 0] else (j, i)
+                right, left = (i, j) if xs[i] > xs[j] else (j, i)
     if longest == 0:
         return found[:0]
-    x1, y1 = points[found[0], 0], points[found[0], 1]
-    dx, dy = x1 - points[found[1], 0], y1 - points[found[1], 1]
+    found[0], found[1] = cells[right], cells[left]
+    dx, dy = xs[right] - xs[left], ys[right] - ys[left]
     above = below = 0.0
-    for i in range(len(points)):
-        side = dx * (points[i, 1] - y1) - dy * (points[i, 0] - x1)  # eq. 7, with up positive
+    for i in range(n):
+        side = dx * (ys[i] - ys[right]) - dy * (xs[i] - xs[right])  # eq. 7, with up positive
         if side > above:
-            above, found[2] = side, i
+            above, found[2] = side, cells[i]
         if side < below:
-            below, found[3] = side, i
+            below, found[3] = side, cells[i]
     return found if min(above, -below) > 1e-12 * longest else found[:2]

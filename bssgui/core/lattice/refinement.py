@@ -17,13 +17,15 @@ import numpy as np
 
 from bssgui.core.kernel import kernel
 from bssgui.core.lattice.cloud import SURVEY_SIZE, Cloud
-from bssgui.core.lattice.strips import BLUR, GAIN, N_CUTS, SHARES, SHARPNESS, TILT, cut, turn
+from bssgui.core.lattice.matrices import spreads
+from bssgui.core.lattice.strips import BLUR, N_CUTS, SHARES, SHARPNESS, cut, restart, turn
 
 _N_ANGLES, _N_SHADOW_BINS = 24, 48
 _RANKED_SIZE = 4096
 _STAGE_SIZES = (8192, 65536)
 _MAX_TURNS = 12
 _JITTER = np.random.default_rng(0).normal(0, 0.5, (2, SURVEY_SIZE)).astype(np.float32)
+_NO_JITTER = np.zeros((2, _RANKED_SIZE), np.float32)
 _IDENTITY = np.eye(2)
 
 
@@ -63,35 +65,64 @@ def refine(cloud: Cloud) -> Refinement:
     size, few = survey.shape[1], cloud.thinned(_RANKED_SIZE)
     stages = [wanted for wanted in _STAGE_SIZES if 3 * wanted < len(cloud)]
     for stage, points in enumerate([survey, *map(cloud.thinned, stages), cloud.points]):
-        state[:, BLUR] *= math.sqrt(size / points.shape[1])
-        state[:, GAIN], state[:, TILT] = 1.0, 0.0
+        restart(state, math.sqrt(size / points.shape[1]))
         size = points.shape[1]
         for _ in range(_MAX_TURNS):
             n_turns += 1
-            rows = unmixing.astype(np.float32)
             if stage:
-                cut(points, np.sort(rows @ few), unmixing, SHARES, cuts, sums)
+                ranked = _project(few, unmixing, _NO_JITTER, state)
+                ranked.sort()
+                cut(points, ranked, unmixing, SHARES, cuts, sums)
             else:
                 # Shaken, or the few spots of two square waves would balance at any tilt.
-                shaken = rows @ points + state[:, BLUR, None].astype(np.float32) * _JITTER[:, :size]
+                shaken = _project(points, unmixing, _JITTER, state)
                 cut(shaken, np.sort(shaken), _IDENTITY, SHARES, cuts, sums)
             if turn(sums, cuts, unmixing, state) < _tolerance(size):
                 break
 
-    spreads = np.sqrt((unmixing @ cloud.round_covariance * unmixing).sum(axis=1))
-    means = unmixing @ cloud.round_mean
-    counts = sums[:, :-1, 0]
-    centres = sums[:, :-1, (1, 3)] / np.maximum(counts, 1)[..., None]
+    scales = spreads(unmixing, cloud.round_covariance)
+    centres = np.empty((2, N_CUTS + 1, 2))
+    _standardise(sums, unmixing @ cloud.round_mean, scales, unmixing, cuts, centres)
     first, second = (
-        Strips(
-            (cuts[source] - means[source]) / spreads[source],
-            counts[source],
-            (centres[source] - means[order]) / spreads[order],
-            float(state[source, SHARPNESS] * spreads[source] ** 2),
-        )
-        for source, order in enumerate((slice(None), slice(None, None, -1)))
+        Strips(cuts[k], sums[k, :-1, 0], centres[k], state.item(k, SHARPNESS) * scales[k] ** 2)
+        for k in range(2)
     )
-    return Refinement(unmixing / spreads[:, None], (first, second), n_turns)
+    return Refinement(unmixing, (first, second), n_turns)
+
+
+@kernel
+def _project(
+    points: np.ndarray, unmixing: np.ndarray, jitter: np.ndarray, state: np.ndarray
+) -> np.ndarray:
+    """The two sources, each shaken by its blur times `jitter`."""
+    sources = np.empty(points.shape, np.float32)
+    for k in range(2):
+        a, b, blur = unmixing[k, 0], unmixing[k, 1], state[k, BLUR]
+        for i in range(points.shape[1]):
+            sources[k, i] = a * points[0, i] + b * points[1, i] + blur * jitter[k, i]
+    return sources
+
+
+@kernel
+def _standardise(
+    sums: np.ndarray,
+    means: np.ndarray,
+    scales: tuple[float, float],
+    unmixing: np.ndarray,
+    cuts: np.ndarray,
+    centres: np.ndarray,
+) -> None:
+    """Rescales `unmixing` and `cuts` to sources of zero mean and unit variance; fills `centres`."""
+    for own in range(2):
+        other = 1 - own
+        unmixing[own, 0] /= scales[own]
+        unmixing[own, 1] /= scales[own]
+        for k in range(N_CUTS):
+            cuts[own, k] = (cuts[own, k] - means[own]) / scales[own]
+        for k in range(N_CUTS + 1):
+            count = max(sums[own, k, 0], 1.0)
+            centres[own, k, 0] = (sums[own, k, 1] / count - means[own]) / scales[own]
+            centres[own, k, 1] = (sums[own, k, 3] / count - means[other]) / scales[other]
 
 
 def _tolerance(n_points: int) -> float:

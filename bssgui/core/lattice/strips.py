@@ -160,6 +160,13 @@ def _weigh(
     return n, sharpness / n, imbalance / n, leverage / n, coupling / n, variance / n - mean_z**2
 
 
+def restart(state: np.ndarray, blur_factor: float) -> None:
+    """Readies `state` for turns on another number of points."""
+    for source in range(2):
+        state[source, BLUR] *= blur_factor
+        state[source, GAIN], state[source, TILT] = 1.0, 0.0
+
+
 @kernel
 def turn(sums: np.ndarray, cuts: np.ndarray, unmixing: np.ndarray, state: np.ndarray) -> float:
     """Turns `unmixing` towards balance. Gives the size of the turn, in standard errors."""

@@ -27,7 +27,7 @@ class LessonBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.part: Part | None = None
-        self._lesson = LESSONS[0]
+        self.lesson = LESSONS[0]
         self.lessons = [button(each.title, f"{each.summary}.", True) for each in LESSONS]
         self.parts = [button("", "", True) for _ in range(max(len(one.parts) for one in LESSONS))]
         self.note = plain(wrap=True)
@@ -50,15 +50,15 @@ class LessonBar(QWidget):
 
     def _choose(self, lesson: Lesson) -> None:
         if self.part not in lesson.parts:
-            self._lesson = lesson
+            self.lesson = lesson
             self._open(0)
         else:
             self.leave()
             self.opened.emit()
 
     def _open(self, index: int) -> None:
-        self.part = self._lesson.parts[index]
-        self._show(self._lesson.parts)
+        self.part = self.lesson.parts[index]
+        self._show(self.lesson.parts)
         self.note.setText(self.part.text)
         self.opened.emit()
 

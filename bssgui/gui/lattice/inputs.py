@@ -8,6 +8,7 @@ from bssgui.gui.lattice.channels import FeedChannels, FileChannels
 from bssgui.gui.lattice.jobs import Jobs
 from bssgui.gui.lattice.mixer import Mixer
 from bssgui.gui.lattice.parts import choice, named
+from bssgui.gui.widgets.fold import Fold
 from bssgui.gui.widgets.slider import KnobSlider
 from bssgui.runtime.lattice import Tap
 from bssgui.scenes.teaching import Mixture, Recipe
@@ -42,7 +43,11 @@ class Inputs(QWidget):
         self.bin_frequency = KnobSlider(_FREQUENCY, 400, curve=2)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        for each in self.kind, self.mixer, self.file, self.feed, self.one_bin, self.bin_frequency:
+        self.medium = Fold(
+            "Noise and delay", "Spoil the mixture as real microphones do, and undo a delay.",
+            self.mixer.noise, self.mixer.delay, self.one_bin, self.bin_frequency,
+        )  # fmt: skip
+        for each in self.kind, self.mixer, self.file, self.feed, self.medium:
             layout.addWidget(each)
         self._arrange()
         self.kind.activated.connect(self._swap)
@@ -83,6 +88,8 @@ class Inputs(QWidget):
         kind = self.kind.currentIndex()
         for index, panel in enumerate((self.mixer, self.file, self.feed)):
             panel.setVisible(index == kind)
+        self.mixer.noise.setVisible(kind == MIXER)
+        self.mixer.delay.setVisible(kind == MIXER)
         self.one_bin.setEnabled(kind != FILE or self.file.mixture.rate is not None)
         self.bin_frequency.setVisible(self.frequency() is not None)
         if self._feed_wanted != (kind == FEED):

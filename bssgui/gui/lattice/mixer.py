@@ -30,7 +30,10 @@ _MAX_GAIN = 9.999
 
 
 class Mixer(QWidget):
-    """`changed` is any edit; `swapped` comes first when a source is another one."""
+    """`changed` is any edit; `swapped` comes first when a source is another one.
+
+    `noise` and `delay` are for the owner to place.
+    """
 
     changed = Signal()
     swapped = Signal()
@@ -67,8 +70,8 @@ class Mixer(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addLayout(grid)
         layout.addWidget(row(self.reseed, self._seed_label, None))
+        layout.addWidget(self.samples)
         for slider in (self.samples, self.noise, self.delay):
-            layout.addWidget(slider)
             slider.changed.connect(self.changed)
         self.reseed.clicked.connect(self._next_seed)
         self.set_recipe(Recipe())

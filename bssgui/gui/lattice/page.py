@@ -2,9 +2,16 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QRadioButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFileDialog,
+    QHBoxLayout,
+    QRadioButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from bssgui.core.errors import InputError
 from bssgui.gui.lattice.canvas import UnmixedPlot
@@ -13,7 +20,7 @@ from bssgui.gui.lattice.guide import LessonBar, StepBar
 from bssgui.gui.lattice.inputs import Inputs
 from bssgui.gui.lattice.jobs import Jobs
 from bssgui.gui.lattice.legend import Legend
-from bssgui.gui.lattice.parts import SidePanel, column, named, plain, row
+from bssgui.gui.lattice.parts import SidePanel, chain_tab_order, column, named, plain, row
 from bssgui.gui.lattice.scatter import ScatterPlot
 from bssgui.gui.lattice.scoreboard import Scoreboard
 from bssgui.gui.lattice.tuning import Tuning
@@ -55,6 +62,7 @@ class Page(QWidget):
         self.waveforms = Waveforms(theme)
         self.fold = Fold("Lattice", "Set the cells, the threshold and the circle.", self.tuning)
         self._lay_out()
+        self._place_legend()
         self._connect()
         self._show_step()
 
@@ -96,14 +104,26 @@ class Page(QWidget):
     def _lay_out(self) -> None:
         method = row(plain("Unmix with"), self.paper, self.refined, None)
         middle = QHBoxLayout()
-        middle.addWidget(SidePanel(column(self.inputs, self.fold, None), 36))
-        plot = row(self.scatter, SidePanel(column(self.legend, None)))
-        middle.addWidget(column(plot, self.steps), 5)
-        middle.addWidget(SidePanel(column(method, self.board, self.unmixed, self.waveforms)), 2)
+        # The legend stands beside the plot where there is room, and under the controls where not.
+        self._legend_places = column(None), column(None)
+        self._legend_panel = SidePanel(self._legend_places[0])
+        middle.addWidget(
+            SidePanel(column(self.inputs, self.fold, self._legend_places[1], None), 32)
+        )
+        middle.addWidget(column(row(self.scatter, self._legend_panel), self.steps), 2)
+        middle.addWidget(SidePanel(column(method, self.board, self.unmixed, self.waveforms)), 1)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(8, 6, 8, 6)
         layout.addWidget(self.lessons)
         layout.addLayout(middle, 1)
+
+    def _place_legend(self) -> None:
+        roomy = self.width() > 165 * self.fontMetrics().horizontalAdvance("0")
+        layout = self._legend_places[not roomy].layout()
+        if isinstance(layout, QBoxLayout) and layout.indexOf(self.legend) < 0:
+            layout.insertWidget(0, self.legend)
+            self._legend_panel.setVisible(roomy)
+            chain_tab_order(self)
 
     def _connect(self) -> None:
         for edit in (
@@ -117,6 +137,7 @@ class Page(QWidget):
         ):
             edit.connect(self._refresh)
         self._soon.timeout.connect(self._ask)
+        self.scatter.resized.connect(self._place_legend, Qt.ConnectionType.QueuedConnection)
         self._delivered.connect(self._show_frame)
         self.inputs.swapped.connect(self._start_afresh)
         self.scatter.axis_moved.connect(self.inputs.mixer.move_axis)
@@ -190,4 +211,6 @@ class Page(QWidget):
             self.legend.switched_off.clear()
             self.scatter.reset_view()
             self.steps.finish()
+            self.fold.button.setChecked(self.lessons.lesson.controls == "lattice")
+            self.inputs.medium.button.setChecked(self.lessons.lesson.controls == "medium")
         self._show_step()

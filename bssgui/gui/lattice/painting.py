@@ -49,6 +49,7 @@ class ScatterPainter:
         self._painter, self._frame, self._layers, self._theme = painter, frame, layers, theme
         self._view = frame.view
         self._area = QRect(0, 0, *frame.view.size)
+        self._taken: list[QPointF] = []  # marks and labels that a line's name must keep clear of
         self._colours = {name: layer.colour(theme) for name, layer in LAYERS.items()}
 
     def paint(self, active_handle: int | None = None) -> None:
@@ -66,6 +67,7 @@ class ScatterPainter:
             self._circle(frame.analysis)
         handles = frame.handles if "truth" in layers else None
         if handles is not None:
+            self._taken += [*map(self._at, handles), *(self._beside(tip, -1.1) for tip in handles)]
             painter.setPen(pen(tint(self._colours["truth"], 0.75), 5))
             for tip in handles:
                 painter.drawLine(self._at(np.zeros(2)), self._at(tip))
@@ -92,7 +94,7 @@ class ScatterPainter:
         if "cells" in self._layers:
             shades = np.ceil(_N_SHADES * np.sqrt(lattice.counts / max(lattice.counts.max(), 1)))
             cells = np.argwhere(shades)
-            colours = [tint(self._colours["cells"], 0.055 * k) for k in range(_N_SHADES + 1)]
+            colours = [tint(self._colours["cells"], 0.04 * k) for k in range(_N_SHADES + 1)]
             filled = shades[shades > 0].astype(int).tolist()
             for box, shade in zip(cell_boxes(self._frame, cells), filled, strict=True):
                 painter.fillRect(box, colours[shade])
@@ -122,10 +124,12 @@ class ScatterPainter:
         if "prototypes" in layers:
             self._dots(lattice.prototypes[lattice.kept], self._colours["prototypes"], 3)
         points, red = lattice.points, self._colours["line"]
+        if "line" in layers:
+            self._taken += [*map(self._at, points), *(self._beside(tip, 0.9) for tip in points)]
         if "line" in layers and len(points):
             painter.setPen(pen(red, 1.2, DOTTED))
             painter.drawLine(line := self._line(points[0], points[0] - points[1]))
-            self._name_line(line, "R1", red, 0.08)
+            self._name_line(line, "R1", red, (0.02, 0.12, 0.98, 0.25))
         if "corners" in layers and len(points) == 4:
             self._construction(points, lattice.super_gaussian)
         self._axes("paper", DASHED)
@@ -157,7 +161,9 @@ class ScatterPainter:
             self._painter.setPen(doubted if estimate.doubt else pen(colour, 2, style))
             self._painter.drawLine(line)
             if self._frame.request.refined == (name == "refined"):
-                self._name_line(line, "?" if estimate.doubt else f"ICA-{number}", colour, 0.96)
+                self._name_line(
+                    line, "?" if estimate.doubt else f"ICA-{number}", colour, (1, 0, 0.85, 0.15)
+                )
 
     def _strips(self, analysis: Analysis) -> None:
         colour, mean = self._colours["strips"], analysis.cloud.mean
@@ -194,18 +200,21 @@ class ScatterPainter:
         angle, gap = math.atan2(y, x) + turn, 1.25 * self._painter.fontMetrics().height()
         return self._at(point) + QPointF(math.cos(angle), -math.sin(angle)) * gap
 
-    def _name_line(self, line: QLineF, name: str, colour: str, share: float) -> None:
-        """Writes on the line, `share` of the way along the part that is well inside the view."""
-        margin = 1.5 * self._painter.fontMetrics().height()
+    def _name_line(self, line: QLineF, name: str, colour: str, shares: tuple[float, ...]) -> None:
+        """Writes at the first free one of `shares` of the way along the line's visible part."""
+        margin = 1.6 * self._painter.fontMetrics().height()
         start, stop = 0.0, 1.0
         for origin, change, side in zip(
             (line.x1(), line.y1()), (line.dx(), line.dy()), self._view.size, strict=True
         ):
             ends = sorted((edge - origin) / (change or 1e-9) for edge in (margin, side - margin))
             start, stop = max(start, ends[0]), min(stop, ends[1])
-        if start < stop:
+        for share in shares if start < stop else ():
             place = line.pointAt(start + share * (stop - start))
-            draw_label(self._painter, place, name, colour, self._theme)
+            if all(QLineF(place, other).length() > 1.4 * margin for other in self._taken):
+                self._taken.append(place)
+                draw_label(self._painter, place, name, colour, self._theme)
+                return
 
     def _warning(self, text: str) -> None:
         flags = Align.AlignHCenter | Align.AlignBottom | Qt.TextFlag.TextWordWrap

@@ -1,5 +1,7 @@
 """Small named controls and layouts that the tab's panels are made of."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
@@ -8,6 +10,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QFrame,
     QLabel,
+    QLayout,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -45,6 +48,7 @@ def plain(text: str = "", wrap: bool = False) -> QLabel:
     if wrap:
         policy = label.sizePolicy()
         policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
+        policy.setHorizontalStretch(1)
         label.setSizePolicy(policy)
     return label
 
@@ -67,15 +71,26 @@ def _box(direction: QBoxLayout.Direction, members: tuple[QWidget | None, ...]) -
         if member is None:
             layout.addStretch(1)
         else:
-            layout.addWidget(
-                member,
-                int(
-                    isinstance(member, QLabel)
-                    and member.wordWrap()
-                    and direction == direction.LeftToRight
-                ),
-            )
+            layout.addWidget(member)
     return holder
+
+
+def chain_tab_order(root: QWidget) -> None:
+    """Makes Tab follow the layouts, whatever the order in which the controls were made."""
+    for earlier, later in pairwise(_controls(root)):
+        QWidget.setTabOrder(earlier, later)
+
+
+def _controls(member: QWidget | QLayout | None) -> Iterator[QWidget]:
+    if isinstance(member, QLayout):
+        for item in filter(None, map(member.itemAt, range(member.count()))):
+            yield from _controls(item.widget() or item.layout())
+    elif isinstance(member, QScrollArea):
+        yield from _controls(member.widget())
+    elif member and member.focusPolicy() & Qt.FocusPolicy.TabFocus:
+        yield member
+    elif member:
+        yield from _controls(member.layout())
 
 
 class SidePanel(QScrollArea):

@@ -57,7 +57,9 @@ def repeats_the_paper(frame: Frame) -> bool:
 
 def board_size(metrics: QFontMetrics, frame: Frame | None) -> QSize:
     n_lines = 7.9 if frame and repeats_the_paper(frame) else 5.5
-    return QSize(3 * metrics.horizontalAdvance("−0.000 −0.0000"), round(n_lines * metrics.height()))
+    return QSize(
+        3 * metrics.horizontalAdvance("−0.000  −0.000  0"), round(n_lines * metrics.height())
+    )
 
 
 def paint_board(painter: QPainter, width: int, frame: Frame, theme: Theme) -> None:
@@ -95,7 +97,7 @@ def _paint_matrix(painter: QPainter, box: QRectF, matrix: np.ndarray | None, dec
     if matrix is None:
         painter.drawText(box.translated(0, line / 2), _CENTRED, "none")
         return
-    half = min(box.width() / 2 - 3, painter.fontMetrics().horizontalAdvance("−0.0000"))
+    half = painter.fontMetrics().horizontalAdvance("−0.000") + 6
     middle = box.center().x()
     for (row, column), value in np.ndenumerate(matrix):
         text = f"{value:z.{decimals}f}" if abs(value) < 9.9 else f"{value:.3g}"

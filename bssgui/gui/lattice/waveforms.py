@@ -20,6 +20,7 @@ class Waveform(QAbstractButton):
         super().__init__()
         self.theme, self.role = theme, role
         self.envelope: np.ndarray | None = None
+        self.span = ""
         self.progress = 0.0
         self.setText(name)
         self.setCheckable(True)
@@ -52,6 +53,14 @@ class Waveform(QAbstractButton):
             ink = theme.text if self.isEnabled() else theme.muted
             painter.setPen(pen(ink))
             painter.drawText(self.rect().adjusted(line + 2, 1, 0, 0), Align.AlignLeft, self.text())
+            painter.setPen(pen(theme.muted))
+            corner = self.rect().adjusted(0, 1, -3, 0)
+            if (
+                self.fontMetrics().horizontalAdvance(self.text() + self.span) + 2 * line
+                < self.width()
+            ):
+                painter.drawText(corner, Align.AlignRight, self.span)
+            painter.setPen(pen(ink))
             sign = QRectF(0.35 * line, 0.3 * line, 0.5 * line, 0.55 * line)
             if self.isChecked():
                 x = wave.left() + self.progress * wave.width()
@@ -97,10 +106,18 @@ class Waveforms(QWidget):
                 grid.addWidget(button, row, column)
 
     def show_frame(self, frame: Frame) -> None:
-        self._frame = frame
+        self._frame, rate, n = frame, frame.mixture.rate, frame.n_drawn
+        span = (
+            f"{n:,} rows"
+            if not rate
+            else f"{n / rate:.1f} s"
+            if n >= rate
+            else f"{1000 * n / rate:.0f} ms"
+        )
         for (row, column), button in self.buttons.items():
             pair = frame.envelopes[row]
             button.envelope = pair[column] if pair else None
+            button.span = span if pair else ""
             button.setVisible(row > 0 or frame.mixture.sources is not None)
             button.setEnabled(bool(pair and frame.mixture.rate))
             if row == 2:
