@@ -27,10 +27,19 @@ def paper_settings(method: str) -> Settings:
     return Settings(method, oversubtraction=2.0, floor=0.03, iterations=30, processing_rate=RATE)
 
 
-def ordered_pairs(names: Sequence[str]) -> list[tuple[str, str]]:
-    """Every ordered pair, so that even the first few give each talker each turn."""
-    count = len(names)
-    return [(names[n], names[(n + gap) % count]) for gap in range(1, count) for n in range(count)]
+def plan_trials(talkers: Sequence[str], noises: Sequence[str]) -> list[Trial]:
+    """Every ordered pair, in rounds that give each talker each turn, and the noises in rotation."""
+    count = len(talkers)
+    # If the noises come out even in a round, every round would give a talker the same one.
+    shift = count % len(noises) == 0
+    return [
+        Trial(
+            (talkers[n], talkers[(n + lap + 1) % count]),
+            noises[(n + lap * (count - shift)) % len(noises)],
+        )
+        for lap in range(count - 1)
+        for n in range(count)
+    ]
 
 
 def run_experiment(
@@ -49,13 +58,7 @@ def run_experiment(
     settings = [paper_settings(method) for method in dict.fromkeys(methods)]
     voices, notes = load_talkers(speech)
     noises = load_noises(noise)
-    pairs = ordered_pairs(list(voices))[: conditions.pairs]
-    # Each round of pairs shifts the noises by one, so that no talker keeps the same noise.
-    turns = [n + n // len(voices) * (len(voices) % len(noises) == 0) for n in range(len(pairs))]
-    trials = [
-        Trial(pair, list(noises)[turn % len(noises)])
-        for pair, turn in zip(pairs, turns, strict=True)
-    ]
+    trials = plan_trials(list(voices), list(noises))[: conditions.pairs]
     jobs = []
     for number, trial in enumerate(trials):
         # The second turn takes a talker's second 15 s, so that more speech is heard in all.

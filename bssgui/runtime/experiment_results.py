@@ -55,7 +55,7 @@ def check_folder(folder: Path) -> None:
         raise cannot_write(folder, "it is read-only")
 
 
-def _text(value: Any) -> str:
+def decibel_text(value: Any) -> str:
     return f"{round(float(value), 1) + 0:.1f}".replace("-", "−") if np.isfinite(value) else "–"
 
 
@@ -94,21 +94,27 @@ class Results:
         for method in self.methods:
             periods = mean(self.of(method, "nrr"), (0, 1))
             turns = [mean(self.of(method, measure)) for measure in MEASURES]
-            rows.append([method, *map(_text, [*periods, *turns])])
+            rows.append([method, *map(decibel_text, [*periods, *turns])])
         return rows
+
+    def lead(self, measure: str) -> np.ndarray:
+        """How far gated is ahead of conventional early in a turn, as `(trial, turn, period)`."""
+        return (self.of("gated", measure) - self.of("conventional", measure))[..., :EARLY_PERIODS]
 
     def verdict(self) -> str:
         """The paper's claim against these figures. Empty unless both of its methods ran."""
         if not {"gated", "conventional"} <= set(self.methods):
             return ""
-        lead = (self.of("gated", "nrr") - self.of("conventional", "nrr"))[..., :EARLY_PERIODS]
-        means, reached = mean(lead, (0, 1)), (lead > CLAIMED_DB).any(axis=-1)
-        outcome = "holds" if (means > CLAIMED_DB).any() else "does not hold"
+
+        def judge(measure: str) -> str:
+            means = mean(self.lead(measure), (0, 1))
+            outcome = "holds" if (means > CLAIMED_DB).any() else "fails"
+            return f"{', '.join(map(decibel_text, means))} dB, so the claim {outcome}"
+
         return (
-            f"The paper reports gated more than {CLAIMED_DB} dB ahead of conventional early in a "
-            f"turn. On average that {outcome} here: gated leads by {', '.join(map(_text, means))} "
-            f"dB in the first three periods, and by more than {CLAIMED_DB} dB in one of them in "
-            f"{reached.sum()} of {reached.size} turns."
+            f"The paper has gated more than {CLAIMED_DB} dB ahead of conventional early in a turn. "
+            f"In the first three periods it leads at the output by {judge('nrr')} there, and in "
+            f"the reference path by {judge('reference_nrr')} there."
         )
 
     def summary(self) -> str:

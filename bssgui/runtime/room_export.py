@@ -44,6 +44,7 @@ def export_room(
 ) -> list[str]:
     """Returns the names written. All appear together, or none. `progress` may raise to cancel."""
     layout = source.layout
+    layout.check_size(rate)
     parts = ["mix", "speech", "noise", *(f"talker{n + 1}" for n in range(len(layout.talkers)))]
     tables = [ARRAY_FILE] if len(layout.microphones) > 1 else []
     names = [*(f"{part}.wav" for part in parts), *tables, SCENE_FILE]

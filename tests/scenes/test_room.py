@@ -158,3 +158,14 @@ def test_positions_are_relative_to_the_array():
 def test_a_bad_voice_names_its_fault(voices, cause):
     with pytest.raises(InputError, match=cause):
         simulate(layout(), voices)
+
+
+def test_talkers_who_share_a_voice_say_different_things():
+    twins = [Talker(around(CENTRE, angle, 1), "white", [(0, 1)]) for angle in (-20, 20)]
+    first, second = simulate(layout(talkers=twins, rt60=0), {"white": WHITE[: 2 * RATE]}).talkers
+    assert signal.coherence(first[:, 0], second[:, 0])[1].mean() < 0.05
+
+
+def test_a_scene_too_large_for_memory_is_refused_before_any_work():
+    with pytest.raises(InputError, match="162 s at most"):
+        simulate(layout(microphones=line_array(CENTRE, 8, 0.1), duration=600), rate=48000)

@@ -29,7 +29,7 @@ from bssgui.runtime.room_export import make_folder
 
 _SHAPES = {"linear": ("Line", "Spacing"), "circular": ("Circle", "Radius")}
 _UNKNOWN, _EDITED = "unknown", "edited"
-_SIZE = Knob("Spacing", "mm", 2, 500, 1.0, "Between neighbours on a line; from a circle's middle.")
+_SIZE = Knob("Spacing", "mm", 1, 1500, 1.0, "Between neighbours on a line; from a circle's middle.")
 _HINT = "Seen from above, with 0° straight up. Drag a microphone to make an array of your own."
 # What some system refuses in a file name.
 _BAD_NAME = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^\.|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.I)
@@ -66,7 +66,7 @@ class ArrayEditor(Dialog):
         self.plan.moved.connect(self._move)
         self.plan.released.connect(self._show)
         self.kinds = choice("Array", "A shape, a product or one of your own.", self._load_choice)
-        self.spacing = NumberBox(_SIZE, lambda _: self._load_choice(), decimals=1)
+        self.spacing = NumberBox(_SIZE, lambda _: self._load_choice(), decimals=2)
         self.spacing.show_value(40)
         self.name = described(QLineEdit(), "Save as", "Your array is remembered under this name.")
         self.name.setMaxLength(_LONGEST_NAME)
@@ -142,17 +142,22 @@ class ArrayEditor(Dialog):
             self.kinds.addItem(f"{path.stem} (own)", str(path))
 
     def _start_from(self, spec: str | None) -> None:
-        shape, _, size = (spec or _UNKNOWN).strip().lower().partition(":")
-        if shape in _SHAPES:
-            with self.reporting():
-                resolve_array(str(spec), self._n_channels)
-                self.spacing.show_value(1000 * float(size.replace(",", ".")))
-        elif spec and shape not in presets():
-            shape = str(Path(spec))
-            if self.kinds.findData(shape) < 0:
-                self.kinds.addItem(Path(spec).name, shape)
-        self.kinds.setCurrentIndex(max(self.kinds.findData(shape), 0))
+        """One that does not fit the input leaves the geometry unknown, and says why."""
         self._load_choice()
+        if spec is None or self._n_channels < 2:
+            return
+        with self.reporting():
+            first, second = resolve_array(spec, self._n_channels).positions[:2]
+            kind = spec.strip().lower().partition(":")[0]
+            if kind in _SHAPES:
+                size = np.linalg.norm(second - first if kind == "linear" else first)
+                self.spacing.show_value(1000 * float(size))
+            elif kind not in presets():
+                kind = str(Path(spec))
+                if self.kinds.findData(kind) < 0:
+                    self.kinds.addItem(Path(spec).name, kind)
+            self.kinds.setCurrentIndex(self.kinds.findData(kind))
+            self._load_choice()
 
     def _spec(self) -> str | None:
         kind = self.kinds.currentData()
