@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from math import inf, sqrt
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from bssgui.runtime.rendering import Rendering, render
 from bssgui.runtime.stream import make_stage
 from bssgui.runtime.threads import Worker
 from bssgui.runtime.tiles import Tile
-from bssgui.runtime.track import Segment, Track, spatial_part
+from bssgui.runtime.track import Excerpt, Track, spatial_part
 from bssgui.runtime.views import MAIN, Request, Shown
 
 CACHE_BYTES = 350 << 20
@@ -23,7 +23,7 @@ _SPARE_TRACKS = 2
 
 class _Want(NamedTuple):
     lane: str
-    index: int
+    segment: int
     layers: frozenset[str] = frozenset()
     audible: bool = False
 
@@ -35,16 +35,16 @@ class Analysis(Worker):
     rest of the recording. Old results stay, as stale, until new ones replace them.
     """
 
+    live: Literal[False] = False
+
     def __init__(self, playback: Playback, request: Request) -> None:
         super().__init__(playback.notices)
         self.revision = 0
-        self.activity = "Preparing"
         self.progress = 0.0
         """How much of the recording has been done with the current settings."""
         self.looks_ahead = True
         self.excerpt_span: tuple[float, float] | None = None
-        """A stretch whose segments are wanted in `excerpt`."""
-        self.excerpt: tuple[Settings, tuple[float, float], Track, list[Segment]] | None = None
+        self._excerpt: Excerpt | None = None
         self._playback = playback
         self._request = request
         self._span = (0.0, 0.0)
@@ -64,6 +64,18 @@ class Analysis(Worker):
         if moved:
             self.nudge()
 
+    def excerpt_of(self, span: tuple[float, float], settings: Settings) -> Excerpt | None:
+        """Ask for the segments of `span`, and get them once they are there."""
+        if span != self.excerpt_span:
+            self.excerpt_span = span
+            self.nudge()
+        excerpt = self._excerpt
+        return excerpt if excerpt and excerpt[:2] == (spatial_part(settings), span) else None
+
+    def stop_looking_ahead(self) -> None:
+        """From now on, analyse only what is seen or heard."""
+        self.looks_ahead = False
+
     @property
     def settled(self) -> bool:
         """Whether everything that was asked for is there."""
@@ -77,6 +89,7 @@ class Analysis(Worker):
         )
 
     def tiles(self, layer: str, start: float, end: float) -> list[tuple[Tile, bool]]:
+        """Each tile, and whether it is stale."""
         wanted = spatial_part(self._request.lanes[MAIN])
         return [
             (tile, layer != "input" and spatial_part(rendering.settings) != wanted)
@@ -89,7 +102,8 @@ class Analysis(Worker):
 
     def sound(self, name: str, start: float, seconds: float) -> tuple[np.ndarray, int] | None:
         """For the player. Old audio plays on until the new is there, so there is no gap."""
-        pieces, rate, at = [], 0, 0
+        pieces: list[np.ndarray] = []
+        rate = at = 0
         for rendering in self._renderings(MAIN, start, start + seconds):
             if not pieces:
                 rate, at = rendering.rate, round(start * rendering.rate)
@@ -126,7 +140,7 @@ class Analysis(Worker):
                 self._idle_request = None
                 self._serve(request, want)
             elif not self._gather_excerpt(request) and not self._look_ahead(request):
-                self.activity, self._idle_request = "", request
+                self._idle_request = request
                 self.rest()
             self._trim(request)
 
@@ -161,7 +175,7 @@ class Analysis(Worker):
                 yield _Want(lane, index, layers if lane == MAIN else frozenset())
 
     def _has(self, request: Request, want: _Want) -> bool:
-        rendering = self._lanes.get(want.lane, {}).get(want.index)
+        rendering = self._lanes.get(want.lane, {}).get(want.segment)
         return (
             rendering is not None
             and rendering.settings == request.lanes[want.lane]
@@ -172,26 +186,24 @@ class Analysis(Worker):
     def _serve(self, request: Request, want: _Want) -> None:
         settings = request.lanes[want.lane]
         track = self._track(settings)
-        segment = track.fetch(want.index, want.layers)
+        segment = track.fetch(want.segment, want.layers)
         if segment is not None:
             rendering = render(track, segment, settings, want.layers, want.audible)
-            self._lanes.setdefault(want.lane, {})[want.index] = rendering
+            self._lanes.setdefault(want.lane, {})[want.segment] = rendering
             self.revision += 1
-        if self.revision:
-            self.activity = "Analysing"
         if track.n_segments is not None:
             self._lanes.get(want.lane, {}).pop(track.n_segments, None)
 
     def _gather_excerpt(self, request: Request) -> bool:
         settings, span = spatial_part(request.lanes[MAIN]), self.excerpt_span
-        if span is None or (self.excerpt and self.excerpt[:2] == (settings, span)):
+        if span is None or (self._excerpt and self._excerpt[:2] == (settings, span)):
             return False
         track = self._track(settings)
         segments = [track.segments.get(index) for index in self._indices(settings, *span)]
         if None in segments:
             track.fetch(self._indices(settings, *span)[segments.index(None)], request.layers)
         else:
-            self.excerpt = settings, span, track, [each for each in segments if each]
+            self._excerpt = Excerpt(settings, span, track, [each for each in segments if each])
         return True
 
     def _look_ahead(self, request: Request) -> bool:

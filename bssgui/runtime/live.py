@@ -31,6 +31,8 @@ _HIGHEST_LOAD = 0.9
 
 
 class Consumer(Protocol):
+    delay: float
+
     def push(self, chunk: np.ndarray, start: float) -> None:
         """Take all of the device's channels, from `start` seconds. Runs on the capture thread."""
 
@@ -49,17 +51,13 @@ class Live(Session):
     live = True
 
     def __init__(
-        self,
-        choice: DeviceChoice,
-        wiring: Wiring,
-        monitor: Monitor,
-        notices: Notices,
-        prepare: Callable[[], object] = lambda: None,
+        self, choice: DeviceChoice, wiring: Wiring, monitor: Monitor, notices: Notices
     ) -> None:
-        super().__init__(choice.name, wiring, monitor, notices, prepare)
+        super().__init__(choice.name, wiring, monitor, notices)
         self.consumers: tuple[Consumer, ...] = ()
         self.voice: Consumer | None = None
         """The consumer that is listened to. With none, the input is."""
+        self.audible = False
         self.playing = True
         self.connected = False
         self.load = 0.0
@@ -105,9 +103,14 @@ class Live(Session):
         self._orders.append(lambda: self._switch_recording(raw, overwrite))
         self.nudge()
 
+    def rewire(self, wiring: Wiring) -> None:
+        """Use other channels or another geometry, without losing history or a recording."""
+        self._orders.append(lambda: self._rewire(wiring))
+        self.nudge()
+
     def offer(self, voice: Consumer | None, sounds: dict[str, np.ndarray], rate: int) -> None:
         """A consumer's newest audio, by name. What is listened to goes to the loudspeaker."""
-        if voice is not self.voice:
+        if voice is not self.voice or not self.audible:
             return
         before, name = self._heard, self.monitor.sound
         self._heard = name
@@ -121,7 +124,6 @@ class Live(Session):
 
     def work(self) -> None:
         try:
-            self._prepare()
             complaint = None
             while not self.stopping.is_set():
                 self._obey()
@@ -231,6 +233,13 @@ class Live(Session):
             self.notices.tell(*(text for text in found.messages if text not in current.messages))
             if found.channels != current.channels:
                 self._restart_consumers()
+
+    def _rewire(self, wiring: Wiring) -> None:
+        latest = self._history.last(round(CHECK_SECONDS * self.rate))
+        self.microphones = choose_microphones(wiring, self.n_channels, latest, device=True)
+        self.wiring, self._limit = wiring, MAX_MICROPHONES
+        self.notices.tell(*self.microphones.messages)
+        self._restart_consumers()
 
     def _restart_consumers(self) -> None:
         for consumer in self.consumers:

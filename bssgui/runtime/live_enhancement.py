@@ -3,12 +3,13 @@
 import queue
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
 from bssgui.core.pipeline import Progress
 from bssgui.core.settings import Settings
-from bssgui.core.spatial import METHOD_CLASSES, Step
+from bssgui.core.spatial import Step
 from bssgui.runtime.drawing import (
     SECOND_ORDER,
     Sounds,
@@ -19,7 +20,7 @@ from bssgui.runtime.drawing import (
 from bssgui.runtime.live import Live
 from bssgui.runtime.replay import REPLAY_SECONDS, Replay
 from bssgui.runtime.ring import Ring
-from bssgui.runtime.stream import Stream, warm_up
+from bssgui.runtime.stream import Stream
 from bssgui.runtime.threads import Worker
 from bssgui.runtime.tiles import HISTORY_SECONDS, Strip, Tile, make_tile
 from bssgui.runtime.views import LAYERS, MAIN, Detail, Request, Shown
@@ -63,14 +64,15 @@ class LiveEnhancement(Worker):
     This thread draws it and runs the other lanes, and skips both when it falls behind.
     """
 
+    live: Literal[True] = True
+
     def __init__(self, live: Live, request: Request) -> None:
         super().__init__(live.notices)
         self.revision = 0
-        self.activity = "Preparing"
+        self.settled = True
         self.delay = 0.0
         self._live = live
         self._request = request
-        self._warm: set[str] = set()
         self._main: _Run | None = None
         self._others: dict[str, _Run] = {}
         self._learner = ThreadPoolExecutor(1, "bssgui learner")
@@ -86,7 +88,7 @@ class LiveEnhancement(Worker):
         self.nudge()
 
     def look_at(self, start: float, end: float) -> None:
-        pass
+        """All of a live history is drawn already."""
 
     def tiles(self, layer: str, start: float, end: float) -> list[tuple[Tile, bool]]:
         return [(tile, False) for tile in self._strips[layer].between(start, end)]
@@ -105,20 +107,12 @@ class LiveEnhancement(Worker):
         if run is not None and self._live.output_recorder:
             self._live.output_recorder.write(run.stream.flush())
 
-    def _usable(self, settings: Settings) -> bool:
-        enough = METHOD_CLASSES[settings.method].min_channels <= len(
-            self._live.microphones.candidates
-        )
-        return enough and settings.method in self._warm
-
     def push(self, chunk: np.ndarray, start: float) -> None:
         live, settings = self._live, self._request.lanes[MAIN]
-        if self._main and not self._usable(settings):
-            settings = self._main.stream.stage.method.settings
-        if self.stopping.is_set() or not self._usable(settings):
-            if live.output_recorder:
-                live.output_recorder.write(np.zeros(len(chunk), np.float32))
+        if self.stopping.is_set():
             return
+        if settings.method != Settings.method and len(live.microphones.candidates) < 2:
+            settings = Settings()  # Rewired to one channel: the next request is on its way.
         if self._main is None or not self._main.accepts(settings, start):
             self.restart()
             self._main = _Run(live, settings, start)
@@ -147,7 +141,6 @@ class LiveEnhancement(Worker):
         try:
             while not self.stopping.is_set():
                 request = self._request
-                self._warm_up(request.lanes[MAIN])
                 waiting = [self._backlog.get() for _ in range(self._backlog.qsize())]
                 behind = waiting and self._live.duration - waiting[0][1] > _MOST_BEHIND_SECONDS
                 for chunk, start, run, steps in waiting:
@@ -165,13 +158,6 @@ class LiveEnhancement(Worker):
         finally:
             self.stopping.set()
             self._learner.shutdown(cancel_futures=True)
-
-    def _warm_up(self, settings: Settings) -> None:
-        if settings.method not in self._warm:
-            self.activity = "Preparing"
-            warm_up(settings.method)
-            self._warm.add(settings.method)
-            self.activity = ""
 
     def _draw(self, run: _Run, progress: Progress, request: Request) -> None:
         step, framing = progress.step, run.framing
@@ -203,10 +189,7 @@ class LiveEnhancement(Worker):
     def _compare(self, request: Request, chunk: np.ndarray, start: float) -> None:
         self._others = {lane: run for lane, run in self._others.items() if lane in request.lanes}
         for lane, settings in request.lanes.items():
-            if lane == MAIN:
-                continue
-            self._warm_up(settings)
-            if self._usable(settings):
+            if lane != MAIN and len(self._live.microphones.candidates) > 1:
                 if lane not in self._others or not self._others[lane].accepts(settings, start):
                     self._others[lane] = _Run(self._live, settings, start)
                 run = self._others[lane]

@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -14,10 +13,12 @@ from bssgui.runtime.session import FADE_SECONDS, Session, crossfade
 from bssgui.runtime.sources import RecordedSource
 from bssgui.runtime.tape import Tape
 from bssgui.runtime.threads import Notices
+from bssgui.runtime.tiles import Tile, WaveformPainter
 
 _PIECE_SECONDS = 0.02
 _QUEUE_SECONDS = 0.05
 _PLAIN_RATE = 16000
+_PREVIEW_SECONDS = 30
 
 
 class Voice(Protocol):
@@ -30,18 +31,14 @@ class Playback(Session):
 
     live = False
     recording: Recording
+    preview: list[Tile]
+    """The input's first seconds, to look at until a method is ready."""
 
     def __init__(
-        self,
-        source: RecordedSource,
-        wiring: Wiring,
-        monitor: Monitor,
-        notices: Notices,
-        prepare: Callable[[], object] = lambda: None,
+        self, source: RecordedSource, wiring: Wiring, monitor: Monitor, notices: Notices
     ) -> None:
-        super().__init__(source.name, wiring, monitor, notices, prepare)
+        super().__init__(source.name, wiring, monitor, notices)
         self.voice: Voice | None = None
-        self.loop: tuple[float, float] | None = None
         self.repeats = False
         """Whether the end leads back to the start."""
         self._source = source
@@ -81,6 +78,20 @@ class Playback(Session):
             self._tail = np.zeros_like(self._tail)
             self.monitor.hush()
         self.nudge()
+
+    def jump(self, seconds: float) -> None:
+        """Seek, and give up a loop that would lead back from there."""
+        if self.loop and not self.loop[0] <= seconds <= self.loop[1]:
+            self.loop = None
+        self.seek(seconds)
+
+    def hand_over(self, successor: Session) -> None:
+        """Let another playback of the same recording carry on from here."""
+        assert isinstance(successor, Playback)
+        successor.loop, successor.repeats = self.loop, self.repeats
+        successor.seek(self.position)
+        if self.playing:
+            successor.play()
 
     def tape(self, channels: tuple[int, ...], rate: int) -> Tape:
         with self._lock:
@@ -124,8 +135,15 @@ class Playback(Session):
             self.check_stop()
         self.duration = recording.duration or self._plain.n_samples / self._plain.rate
         self.notices.tell(*self.microphones.messages)
-        self._prepare()
+        self.preview = self._draw_opening()
         self.ready = True
+
+    def _draw_opening(self) -> list[Tile]:
+        count = _PREVIEW_SECONDS * self._plain.rate
+        while not self._plain.decode_towards(count):
+            self.check_stop()
+        samples = self._plain.read(0, count)[:, self.microphones.channels[:1]]
+        return WaveformPainter(self._plain.rate, 1).push(samples)
 
     def _note_length(self) -> None:
         """A header can be wrong about the length; a tape that has reached the end is not."""
@@ -136,7 +154,7 @@ class Playback(Session):
             elif not self._told:
                 self.duration = max(self.duration, tape.n_samples / tape.rate)
 
-    def _input(self, start: float, seconds: float) -> tuple[np.ndarray, int] | None:
+    def input_sound(self, start: float, seconds: float) -> tuple[np.ndarray, int] | None:
         rate = self._plain.rate
         samples = self._plain.read(round(start * rate), round((start + seconds) * rate))
         return (samples[:, self.microphones.channels[0]], rate) if len(samples) else None
@@ -165,7 +183,9 @@ class Playback(Session):
             self._written = position = self.loop[0] if self.loop else 0.0
         start, seconds = self._written, _PIECE_SECONDS + FADE_SECONDS
         found = (
-            voice.sound(name or "input", start, seconds) if voice else self._input(start, seconds)
+            voice.sound(name or "input", start, seconds)
+            if voice
+            else self.input_sound(start, seconds)
         )
         if found is None:
             self._anchor = start, None

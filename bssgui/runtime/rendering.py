@@ -8,7 +8,7 @@ import numpy as np
 from bssgui.core.meter import Meter, measure
 from bssgui.core.records import Block
 from bssgui.core.settings import Settings
-from bssgui.core.subtraction import Subtractor
+from bssgui.core.subtraction import Output, Subtractor
 from bssgui.runtime.drawing import Sounds
 from bssgui.runtime.tiles import Tile, make_tile
 from bssgui.runtime.track import Segment, Track
@@ -37,30 +37,38 @@ class Rendering:
         return replace(self, blocks=blocks, tiles={}, sounds={})
 
 
+def subtract(
+    track: Track, segment: Segment, settings: Settings
+) -> tuple[list[Output], list[Block], slice]:
+    """An output for each of the segment's paths, its blocks, and which samples are its own.
+
+    They equal what a run from the start gives.
+    """
+    framing = track.framing
+    subtractor, meter = Subtractor(framing, track.n_streams), Meter(framing, track.positions)
+    outputs, blocks = [], []
+    for paths, block_end in segment.paths:
+        outputs.append(subtractor.push(paths, settings))
+        blocks += meter.push(measure(paths, outputs[-1]), block_end)
+    lag = framing.lag_frames * framing.hop
+    left = track.tape.n_samples - segment.paths[0][0].first_frame * framing.hop
+    return outputs, blocks, slice(lag, lag + left)
+
+
 def render(
     track: Track, segment: Segment, settings: Settings, layers: Collection[str], audible: bool
 ) -> Rendering:
-    """Equal to what a run from the start gives for these samples."""
     framing = track.framing
-    subtractor, meter = Subtractor(framing, track.n_streams), Meter(framing, track.positions)
-    sounds = Sounds(framing)
+    outputs, blocks, own = subtract(track, segment, settings)
     first_sample = segment.paths[0][0].first_frame * framing.hop
-    blocks: list[Block] = []
-    drawn, heard, audio = [], [], []
-    for paths, block_end in segment.paths:
-        output = subtractor.push(paths, settings)
-        blocks += meter.push(measure(paths, output), block_end)
-        audio.append(output.audio[:, 0])
-        drawn.append(output.spectra)
-        if audible:
-            heard.append(sounds.push(paths, output))
+    sounds = Sounds(framing)
+    steps = zip(segment.paths, outputs, strict=True)
+    heard = [sounds.push(paths, output) for (paths, _), output in steps if audible]
     tiles = {layer: segment.tiles[layer] for layer in layers}
     if "output" in layers:
-        spectra = np.concatenate(drawn[:-1] or drawn)
+        spectra = np.concatenate([output.spectra for output in outputs[:-1] or outputs])
         tiles["output"] = [make_tile(spectra, first_sample // framing.hop, framing)]
-    lag = framing.lag_frames * framing.hop
-    own = slice(lag, lag + track.tape.n_samples - first_sample)
-    cleaned = np.concatenate(audio)[own]
+    cleaned = np.concatenate([output.audio[:, 0] for output in outputs])[own]
     # A first-order high-pass near 300 Hz.
     weighted = cleaned[1:] - np.float32(np.exp(-2 * np.pi * 300 / framing.rate)) * cleaned[:-1]
     return Rendering(

@@ -1,7 +1,6 @@
 """What a playing recording and a live device have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 
 import numpy as np
 
@@ -28,17 +27,8 @@ class Session(Worker, ABC):
     rate: int
     n_channels: int
     microphones: Microphones
-    wiring: Wiring
 
-    def __init__(
-        self,
-        name: str,
-        wiring: Wiring,
-        monitor: Monitor,
-        notices: Notices,
-        prepare: Callable[[], object],
-    ) -> None:
-        """`prepare` runs on the session's thread before it is ready: for slow imports."""
+    def __init__(self, name: str, wiring: Wiring, monitor: Monitor, notices: Notices) -> None:
         super().__init__(notices)
         self.source_name = name
         self.wiring = wiring
@@ -49,7 +39,7 @@ class Session(Worker, ABC):
         self.duration = 0.0
         self.gaps: list[tuple[float, str]] = []
         """Where input is missing from the time axis, and why."""
-        self._prepare = prepare
+        self.loop: tuple[float, float] | None = None
 
     @property
     @abstractmethod

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -48,6 +48,16 @@ class FileSource:
     def open(self) -> Recording:
         return FileRecording(self.paths, self.speech, self.noise, self.talkers)
 
+    def files(self) -> list[Path]:
+        return [*self.paths, *filter(None, (self.speech, self.noise)), *self.talkers]
+
+    def with_file_moved(self, old: Path, new: Path) -> "FileSource":
+        def moved(paths: tuple[Path, ...]) -> tuple[Path, ...]:
+            return tuple(new if path == old else path for path in paths)
+
+        speech, noise = (new if path == old else path for path in (self.speech, self.noise))
+        return FileSource(moved(self.paths), speech, noise, moved(self.talkers))
+
 
 @dataclass(frozen=True, eq=False)
 class FrozenSource:
@@ -61,4 +71,7 @@ class FrozenSource:
         return MemoryRecording(self.name, self.rate, [self.audio])
 
 
-RecordedSource = SceneSource | FileSource | FrozenSource
+class RecordedSource(Protocol):
+    @property
+    def name(self) -> str: ...
+    def open(self) -> Recording: ...

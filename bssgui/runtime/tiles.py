@@ -15,6 +15,7 @@ DB_PER_STEP = 0.75
 HISTORY_SECONDS = 300
 _MOST_ROWS = 256
 _LIVE_COLUMNS = 64
+_SPEECH_TOP_HZ = 8000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +31,8 @@ class Tile:
 def make_tile(spectra: np.ndarray, first_frame: int, framing: "Framing", offset: float = 0) -> Tile:
     """Draw `(n_frames, n_bins)` spectra in dBFS per bin: a full-scale sine reads 0."""
     window = framing.analysis_window
-    bins_per_row = max(framing.n_bins // _MOST_ROWS, 1)
-    used = (framing.n_bins - 1) // bins_per_row * bins_per_row
+    bins_per_row = max(spectra.shape[1] // _MOST_ROWS, 1)
+    used = (spectra.shape[1] - 1) // bins_per_row * bins_per_row
     powers = power(spectra)
     levels = powers[:, 1 : used + 1 : bins_per_row] + np.float32(1e-30)
     for other in range(2, bins_per_row + 1):
@@ -49,6 +50,25 @@ def make_tile(spectra: np.ndarray, first_frame: int, framing: "Framing", offset:
         used * framing.rate / framing.n_fft,
         levels.clip(0, 255, out=levels).astype(np.uint8),
     )
+
+
+class WaveformPainter:
+    """Draws the speech band of audio that arrives in chunks, from `start` seconds on."""
+
+    def __init__(self, rate: int, n_channels: int, start: float = 0.0) -> None:
+        from bssgui.core.stft import Analyser, Framing  # SciPy loads after the window shows.
+
+        hop = 16 * round(rate / 1000)
+        self._analyser = Analyser(Framing(rate, 4 * hop, hop, 4 * hop), n_channels)
+        self._n_bins = round(_SPEECH_TOP_HZ * 4 * hop / rate) + 1
+        self._start, self._n_frames = start, 0
+
+    def push(self, chunk: np.ndarray) -> list[Tile]:
+        """A tile for each channel, or none if the chunk completes no frame."""
+        spectra = self._analyser.push(chunk)[..., : self._n_bins]
+        first, self._n_frames = self._n_frames, self._n_frames + len(spectra)
+        channels = spectra.swapaxes(0, 1) if len(spectra) else ()
+        return [make_tile(each, first, self._analyser.framing, self._start) for each in channels]
 
 
 class Strip:

@@ -4,6 +4,8 @@ from bisect import bisect_right
 from collections.abc import Collection
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
 
 from bssgui.core.settings import Settings
 from bssgui.core.spatial import BlockEnd, Paths, SpatialStage, Step
@@ -16,6 +18,7 @@ _SEGMENT_SECONDS = 3
 _MOST_CHECKPOINTED_CHANNELS = 600
 
 
+@lru_cache(maxsize=64)
 def spatial_part(settings: Settings) -> Settings:
     """Settings that differ only in α and β share a track."""
     return replace(settings, oversubtraction=Settings.oversubtraction, floor=Settings.floor)
@@ -34,6 +37,15 @@ class Segment:
     def n_bytes(self) -> int:
         # The primary path is a half to two thirds of it all.
         return 2 * sum(paths.primary.nbytes for paths, _ in self.paths)
+
+
+class Excerpt(NamedTuple):
+    """The segments that cover `span`, made with these spatial settings."""
+
+    settings: Settings
+    span: tuple[float, float]
+    track: "Track"
+    segments: list[Segment]
 
 
 @dataclass

@@ -1,19 +1,20 @@
 """What the window asks of an enhancer and what it gets back, live or recorded."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bssgui.core.records import Block
-from bssgui.core.settings import Settings
-from bssgui.runtime.tiles import Tile
+from bssgui.core.settings import METHODS, Settings
 
 if TYPE_CHECKING:
     from bssgui.core.stft import Framing
 
 MAIN = "main"
+PINS = ("A", "B")
+_SCORED_BINS = 25
 
 LAYERS = {
     "input": "Input",
@@ -42,6 +43,23 @@ class Request:
     """A lane whose loudness the output is played at."""
 
 
+@dataclass(frozen=True)
+class TalkerRequest:
+    n_talkers: int
+    method: str
+    online: bool = False
+
+
+def comparisons(settings: Settings) -> dict[str, Settings]:
+    """The other methods at the same α and β. Only the paper's two share a scale for K_th."""
+    own = Settings(oversubtraction=settings.oversubtraction, floor=settings.floor)
+    return {
+        method: replace(own if "tracking" in (method, settings.method) else settings, method=method)
+        for method in METHODS
+        if method != settings.method
+    }
+
+
 @dataclass(frozen=True, eq=False)
 class Detail:
     """Why a block scored as it did, and where its filters pointed."""
@@ -53,6 +71,12 @@ class Detail:
     reference: np.ndarray
     """`(n_channels, n_bins)` weights, as they were at the block's end."""
 
+    @property
+    def scored_bins(self) -> np.ndarray:
+        """The bins that K_s is the mean of."""
+        spread = np.ptp(self.kurtosis, axis=0) if len(self.kurtosis) > 1 else self.kurtosis[0]
+        return np.argsort(spread)[-_SCORED_BINS:]
+
 
 @dataclass(frozen=True, eq=False)
 class Shown:
@@ -62,19 +86,8 @@ class Shown:
     settings: Settings
     detail: Detail | None = None
 
-
-class Enhancement(Protocol):
-    """Every method returns at once, with what there is so far."""
-
-    revision: int
-    """Rises whenever blocks change."""
-    activity: str
-    """What is being waited for, if anything."""
-
-    def ask(self, request: Request) -> None: ...
-    def look_at(self, start: float, end: float) -> None: ...
-    def tiles(self, layer: str, start: float, end: float) -> list[tuple[Tile, bool]]:
-        """Each tile, and whether it is stale."""
-
-    def blocks(self, lane: str, start: float, end: float) -> list[Shown]: ...
-    def stop(self) -> None: ...
+    def voiced_at(self, threshold: float | None) -> bool:
+        """The label under another K_th, which is known before anything is learnt again."""
+        if threshold is None or threshold == self.settings.kurtosis_threshold:
+            return self.block.voiced
+        return self.block.score >= threshold

@@ -3,6 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
+from bssgui.gui.widgets.controls import described
+
 
 class Fold(QWidget):
     """Shows `contents` under `title` while open."""
@@ -11,10 +13,8 @@ class Fold(QWidget):
         self, title: str, help_text: str, *contents: QWidget, opened: bool = False
     ) -> None:
         super().__init__()
-        self.button = QToolButton()
+        self.button = described(QToolButton(), title, help_text)
         self.button.setText(title)
-        self.button.setToolTip(help_text)
-        self.button.setAccessibleName(title)
         self.button.setCheckable(True)
         self.button.setStyleSheet("QToolButton { border: none; font-weight: 600; }")
         self.button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)

@@ -4,6 +4,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QLabel, QSlider, QWidget
 
 from bssgui.core.settings import Knob
+from bssgui.gui.widgets.controls import plain_tip
 
 _TICKS = 1000
 
@@ -36,19 +37,22 @@ class KnobSlider(QWidget):
         self.slider.setRange(0, _TICKS)
         self.slider.setSingleStep(max(_TICKS // 100, round(_TICKS * knob.step / self._range)))
         self.slider.setPageStep(max(_TICKS // 10, self.slider.singleStep()))
-        self.setToolTip(knob.help)
+        self.setToolTip(plain_tip(knob.help))
         for editor in (self.box, self.slider):
             editor.setAccessibleName(knob.label)
-        grid = QGridLayout(self)
+        self._grid = grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(0)
-        grid.setColumnStretch(0, 1)
+        grid.setColumnStretch(1, 1)
         grid.addWidget(self.label, 0, 0)
-        grid.addWidget(self.box, 0, 1)
-        grid.addWidget(self.slider, 1, 0, 1, 2)
+        grid.addWidget(self.box, 0, 2)
+        grid.addWidget(self.slider, 1, 0, 1, 3)
         self.set_value(value)
         self.box.valueChanged.connect(self._typed)
         self.slider.valueChanged.connect(self._slid)
+
+    def add_beside_label(self, widget: QWidget) -> None:
+        self._grid.addWidget(widget, 0, 1)
 
     def value(self) -> float:
         return self.box.value()

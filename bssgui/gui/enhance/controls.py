@@ -1,0 +1,155 @@
+"""The enhancer's settings, and the A/B pins."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from bssgui.core.settings import KNOBS, METHODS, Settings
+from bssgui.gui.enhance.tuning import Tuning
+from bssgui.gui.widgets.controls import Choice, button, check_box, label, side_by_side
+from bssgui.gui.widgets.slider import KnobSlider
+from bssgui.runtime.views import PINS
+
+_RATES = (8000, 16000, 24000, 32000, 48000)
+
+
+def summary(settings: Settings) -> str:
+    threshold = settings.kurtosis_threshold
+    return (
+        f"{settings.method}, K_th {'auto' if threshold is None else f'{threshold:g}'}, "
+        f"α {settings.oversubtraction:g}, β {settings.floor:g}"
+    )
+
+
+def _column(holder: QWidget, *widgets: QWidget) -> None:
+    column = QVBoxLayout(holder)
+    column.setContentsMargins(0, 0, 0, 0)
+    for widget in widgets:
+        column.addWidget(widget)
+
+
+class MainControls(QWidget):
+    """The method, K_th, α and β."""
+
+    def __init__(self, tuning: Tuning) -> None:
+        super().__init__()
+        self._tuning = tuning
+        self.method = Choice(
+            "Method", " ".join(f"{name}: {text}" for name, text in METHODS.items()),
+            {name: name for name in METHODS}, tuning.choose_method,
+        )  # fmt: skip
+        self._about = label(muted=True, wrap=True)
+        self.sliders = {
+            "kurtosis_threshold": KnobSlider(
+                KNOBS["kurtosis_threshold"], 0, slider_high=200, curve=2
+            ),
+            "oversubtraction": KnobSlider(KNOBS["oversubtraction"], 0, curve=1.5),
+            "floor": KnobSlider(KNOBS["floor"], 0, curve=2),
+        }
+        for name, slider in self.sliders.items():
+            slider.changed.connect(partial(tuning.slide, name))
+        threshold = self.sliders["kurtosis_threshold"]
+        self.automatic = check_box(
+            "auto", "Let K_th follow the scores of the blocks without speech.",
+            lambda on: tuning.edit(kurtosis_threshold=None if on else threshold.value()),
+        )  # fmt: skip
+        self.automatic.setAccessibleName("Automatic K_th")
+        threshold.add_beside_label(self.automatic)
+        heading = side_by_side(label("Method"), self.method, stretched=1)
+        _column(self, heading, self._about, *self.sliders.values())
+        tuning.changed.connect(self._show_settings)
+        self._show_settings()
+
+    def show_sliders(self, shown: bool) -> None:
+        for widget in (self._about, *self.sliders.values()):
+            widget.setVisible(shown)
+
+    def show_automatic_threshold(self, threshold: float) -> None:
+        slider = self.sliders["kurtosis_threshold"]
+        if abs(slider.value() - threshold) > 0.05 and not slider.box.hasFocus():
+            slider.set_value(threshold)
+
+    def _show_settings(self) -> None:
+        settings = self._tuning.settings
+        self.method.show_value(settings.method)
+        self._about.setText(METHODS[settings.method])
+        self.automatic.setChecked(settings.kurtosis_threshold is None)
+        for name, slider in self.sliders.items():
+            if (value := getattr(settings, name)) is not None:
+                slider.set_value(value)
+
+
+class MoreControls(QWidget):
+    """The settings that are seldom touched."""
+
+    def __init__(self, tuning: Tuning) -> None:
+        super().__init__()
+        self._tuning = tuning
+        self.low_delay = check_box(
+            "Low delay", "Cut the tracking method's delay to 16 ms, at some cost in quality.",
+            lambda on: tuning.edit(low_delay=on),
+        )  # fmt: skip
+        knob = KNOBS["processing_rate"]
+        self._rate = Choice(
+            knob.label, knob.help, {}, lambda rate: tuning.edit(processing_rate=rate)
+        )
+        self._sliders = {
+            "hangover": KnobSlider(KNOBS["hangover"], 0),
+            "iterations": KnobSlider(KNOBS["iterations"], 1, curve=2),
+        }
+        for name, slider in self._sliders.items():
+            slider.changed.connect(lambda value, name=name: tuning.slide(name, int(value)))
+        reset = button("Reset all settings", "Go back to the defaults.", tuning.reset)
+        rate = side_by_side(label(knob.label), self._rate, stretched=1)
+        _column(self, self.low_delay, rate, *self._sliders.values(), reset)
+        tuning.changed.connect(self._show_settings)
+        self._show_settings()
+
+    def _show_settings(self) -> None:
+        settings = self._tuning.settings
+        rates = sorted({*_RATES, settings.processing_rate or _RATES[0]})
+        if self._rate.values[1:] != rates:
+            self._rate.set_labels({None: "the method's own", **{r: f"{r} Hz" for r in rates}})
+        self._rate.show_value(settings.processing_rate)
+        self.low_delay.setChecked(settings.low_delay)
+        self.low_delay.setEnabled(settings.method == "tracking")
+        self._sliders["hangover"].setEnabled(settings.method == "gated")
+        self._sliders["iterations"].setEnabled(settings.method != "tracking")
+        for name, slider in self._sliders.items():
+            slider.set_value(getattr(settings, name))
+
+
+class PinControls(QWidget):
+    def __init__(self, tuning: Tuning) -> None:
+        super().__init__()
+        self._tuning = tuning
+        self.pins = {
+            name: button(
+                f"Pin {name}", f"Keep the present settings as {name}, and draw their NRR.",
+                partial(tuning.pin, name),
+            )
+            for name in PINS
+        }  # fmt: skip
+        self._summaries = label(muted=True, wrap=True)
+        self.switch = button(
+            "Switch (X)", "Change between A and B, at the same loudness.", tuning.switch
+        )
+        self._clear = button("Clear", "Forget both pins.", lambda: tuning.set_pins({}))
+        _column(
+            self,
+            side_by_side(*self.pins.values()),
+            self._summaries,
+            side_by_side(self.switch, self._clear),
+        )
+        tuning.changed.connect(self._show_pins)
+        self._show_pins()
+
+    def _show_pins(self) -> None:
+        tuning = self._tuning
+        lines = [
+            f"{'▸' if pin == tuning.settings else ' '} {name}: {summary(pin)}"
+            for name, pin in tuning.pins.items()
+        ]
+        self._summaries.setText("\n".join(lines) or "Pin A, change something, then pin B.")
+        self.switch.setEnabled(any(pin != tuning.settings for pin in tuning.pins.values()))
+        self._clear.setEnabled(bool(tuning.pins))

@@ -1,0 +1,218 @@
+"""The rows that show blocks: scores, filters and NRR."""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from math import ceil, floor
+from typing import NamedTuple
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from bssgui.core.records import Block, FilterKind
+from bssgui.core.settings import KNOBS
+from bssgui.gui.theme import Theme
+from bssgui.gui.timeline.row import Row
+from bssgui.gui.timeline.spectrogram import STALE_OPACITY
+from bssgui.runtime.views import Shown
+
+_CAPTION_SHARE = 0.25
+
+
+class Curve(NamedTuple):
+    name: str
+    colour: str
+    blocks: Sequence[Shown]
+    stale: Sequence[bool]
+
+
+def block_at(blocks: Sequence[Shown], time: float) -> Shown | None:
+    return next((each for each in blocks if each.block.start <= time < each.block.end), None)
+
+
+def _steps(blocks: Sequence[Block], value: Callable[[Block], float | None]) -> list[QLineF]:
+    """A level for each block that has one, joined to its neighbours."""
+    lines: list[QLineF] = []
+    for block in blocks:
+        if (level := value(block)) is not None:
+            if lines and abs(lines[-1].x2() - block.start) < 1e-6:
+                lines.append(QLineF(block.start, lines[-1].y2(), block.start, level))
+            lines.append(QLineF(block.start, level, block.end, level))
+    return lines
+
+
+def _pen(colour: str, width: int, *, stale: bool = False) -> QPen:
+    ink = QColor(colour)
+    ink.setAlphaF(STALE_OPACITY if stale else 1)
+    pen = QPen(ink, width)
+    pen.setCosmetic(True)
+    return pen
+
+
+class _Steps(Row):
+    """Step curves over shaded spans."""
+
+    def __init__(self, title: str, unit: str, help_text: str, stretch: int) -> None:
+        super().__init__(title, unit, help_text, stretch)
+        self.strokes: list[tuple[QPen, list[QLineF]]] = []
+        self.shaded: list[tuple[float, float]] = []
+        self.note = ""
+
+    def draw(self, painter: QPainter, area: QRectF) -> None:
+        theme, x_of = self.timeline.theme, self.timeline.x_of
+        painter.fillRect(area, QColor(theme.plot))
+        shade = QColor(theme.green)
+        shade.setAlphaF(0.2)
+        for start, end in self.shaded:
+            painter.fillRect(QRectF(x_of(start), 0, x_of(end) - x_of(start), area.height()), shade)
+        if not any(lines for _, lines in self.strokes):
+            painter.setPen(QColor(theme.muted))
+            below_caption = area.adjusted(0, painter.fontMetrics().height() / 2, 0, 0)
+            painter.drawText(below_caption, Qt.AlignmentFlag.AlignCenter, self.note)
+            return
+        view = self.timeline.view
+        painter.save()
+        painter.setTransform(self.to_pixels(), combine=True)
+        painter.setPen(_pen(theme.grid, 1))
+        painter.drawLine(QLineF(view.start, 0, view.end, 0))
+        for pen, lines in self.strokes:
+            painter.setPen(pen)
+            painter.drawLines(lines)
+        painter.restore()
+
+    def fit(self, values: Sequence[float], step: float, least_top: float) -> None:
+        """Round limits, with room for the caption."""
+        low = min(step * floor(min(values, default=0) / step), 0)
+        high = max(step * ceil(max(values, default=0) / step), least_top)
+        self.set_levels(low - 0.04 * (high - low), high + _CAPTION_SHARE * (high - low))
+
+
+class ScoreRow(_Steps):
+    """K_s against a K_th that can be dragged."""
+
+    threshold_dragged = Signal(float)
+
+    def __init__(self) -> None:
+        super().__init__(
+            "Kurtosis score", "K<sub>s</sub>",
+            "How speech-like each block is. Blocks at or above K_th are shaded: they count as "
+            "speech. Drag the dashed line to set K_th.",
+            stretch=9,
+        )  # fmt: skip
+        knob = KNOBS["kurtosis_threshold"]
+        self.line = pg.InfiniteLine(angle=0, movable=True, bounds=(knob.low, knob.high))
+        self.line.setCursor(Qt.CursorShape.SizeVerCursor)
+        self.line.sigDragged.connect(
+            lambda: self.threshold_dragged.emit(knob.step * round(self.line.value() / knob.step))
+        )
+        self.addItem(self.line, ignoreBounds=True)
+        self._blocks: Sequence[Shown] = ()
+
+    def apply_theme(self, theme: Theme) -> None:
+        super().apply_theme(theme)
+        self.line.setPen(pg.mkPen(theme.red, width=2, style=Qt.PenStyle.DashLine))
+        self.line.setHoverPen(pg.mkPen(theme.red, width=4))
+        self.legend = ("━ K_s", theme.text), ("╍ K_th (drag)", theme.red), ("■ speech", theme.green)
+
+    def show_blocks(self, curve: Curve, threshold: float | None, relabel: bool) -> None:
+        """`threshold` is the K_th that was set, or None for automatic."""
+        theme, self._blocks = self.timeline.theme, curve.blocks
+        blocks = [each.block for each in curve.blocks]
+        self.strokes = [(_pen(theme.text, 2), _steps(blocks, lambda block: block.score))]
+        if threshold is None or not relabel:
+            self.strokes.append((_pen(theme.red, 1), _steps(blocks, lambda block: block.threshold)))
+        runs = groupby(curve.blocks, lambda each: each.voiced_at(threshold if relabel else None))
+        voiced = [list(run) for is_voiced, run in runs if is_voiced]
+        self.shaded = [(run[0].block.start, run[-1].block.end) for run in voiced]
+        if not self.line.moving:
+            tops = [max(block.score, block.threshold) for block in blocks]
+            self.fit([*tops, threshold or 0], 10, 20)
+
+    def show_threshold(self, threshold: float | None) -> None:
+        self.line.setVisible(threshold is not None)
+        if threshold is not None and not self.line.moving:
+            self.line.setValue(threshold)
+
+    def describe(self, time: float, level: float) -> str:
+        shown = block_at(self._blocks, time)
+        return f"K_s {shown.block.score:.1f}   K_th {shown.block.threshold:.1f}" if shown else ""
+
+
+class FilterRow(Row):
+    """Which separation filter each block was played through."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "", "",
+            "The separation filter in use. The paper's methods apply what they learn from a block "
+            "one or two blocks later, so they answer a new talker 3 to 6 s late.",
+            stretch=0,
+        )  # fmt: skip
+        self._runs: list[tuple[float, float, FilterKind, bool, bool]] = []
+
+    def apply_theme(self, theme: Theme) -> None:
+        super().apply_theme(theme)
+        self.axis.setTicks([[(0.5, "Filter")]])
+        self.axis.setStyle(tickLength=0)
+        self.setFixedHeight(self.timeline.fontMetrics().height() + 4)
+
+    def show_blocks(self, curve: Curve) -> None:
+        self._runs = []
+        pairs = zip((each.block for each in curve.blocks), curve.stale, strict=True)
+        for look, run in groupby(pairs, lambda pair: (pair[0].filter, pair[0].late, pair[1])):
+            blocks = [block for block, _ in run]
+            self._runs.append((blocks[0].start, blocks[-1].end, *look))
+
+    def draw(self, painter: QPainter, area: QRectF) -> None:
+        theme, x_of = self.timeline.theme, self.timeline.x_of
+        colours = {
+            FilterKind.INITIAL: theme.muted,
+            FilterKind.SECOND_ORDER: theme.orange,
+            FilterKind.HIGHER_ORDER: theme.blue,
+            FilterKind.HELD: theme.purple,
+        }
+        painter.fillRect(area, QColor(theme.plot))
+        painter.setPen(QColor(theme.text))
+        for start, end, kind, late, stale in self._runs:
+            box = area.intersected(QRectF(x_of(start), 0, x_of(end) - x_of(start), area.height()))
+            colour = QColor(colours[kind])
+            colour.setAlphaF(0.4 * (STALE_OPACITY if stale else 1))
+            painter.fillRect(box, colour)
+            text = f"{kind} (late)" if late else str(kind)
+            if painter.fontMetrics().horizontalAdvance(text) + 4 < box.width():
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+
+    def describe(self, time: float, level: float) -> str:
+        return next((f"{run[2]} filter" for run in self._runs if run[0] <= time < run[1]), "")
+
+
+class NrrRow(_Steps):
+    """`field` of each block, or its estimate where speech and noise are not known apart."""
+
+    def __init__(self, title: str, field: str, help_text: str, stretch: int) -> None:
+        super().__init__(title, "dB", help_text, stretch)
+        self._title, self._true_field, self._field = title, field, field
+        self._curves: Sequence[Curve] = ()
+
+    def show_curves(self, curves: Sequence[Curve], estimated: bool) -> None:
+        """The first curve is the one that is heard."""
+        self._curves = curves
+        self._field = field = self._true_field + "_estimate" * estimated
+        self.title = self._title + " (estimate)" * estimated
+        self.legend = [(f"━ {curve.name}", curve.colour) for curve in curves]
+        self.note = "No speech here" + ", or no noise heard alone yet" * estimated
+        self.strokes = []
+        for curve in reversed(curves):
+            pairs = zip(curve.blocks, curve.stale, strict=True)
+            for stale, run in groupby(pairs, lambda pair: pair[1]):
+                width = 3 if curve is curves[0] else 2
+                lines = _steps([each.block for each, _ in run], lambda b: getattr(b, field))
+                self.strokes.append((_pen(curve.colour, width, stale=stale), lines))
+        levels = np.array([line.y1() for _, lines in self.strokes for line in lines])
+        self.fit(levels.clip(-20, 60).tolist(), 5, 10)
+
+    def describe(self, time: float, level: float) -> str:
+        found = ((curve.name, block_at(curve.blocks, time)) for curve in self._curves)
+        values = ((name, getattr(shown.block, self._field)) for name, shown in found if shown)
+        return "   ".join(f"{name} {value:.1f} dB" for name, value in values if value is not None)

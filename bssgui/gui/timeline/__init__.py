@@ -1,0 +1,1 @@
+"""Stacked plots on one time axis, shared by the tabs."""

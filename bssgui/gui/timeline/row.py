@@ -1,0 +1,108 @@
+"""One plot of a timeline."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QTransform
+
+from bssgui.gui.theme import Theme
+from bssgui.gui.widgets.axes import style_axis
+
+if TYPE_CHECKING:
+    from bssgui.gui.timeline.widget import Timeline
+
+
+class Row(pg.ViewBox):
+    """Paints its whole content in one call.
+
+    Scrolling a view box full of items costs a Python callback for each of them in every frame, so
+    the box's own x range stays fixed and `draw` maps time to pixels itself.
+    """
+
+    def __init__(self, title: str, unit: str, help_text: str, stretch: int) -> None:
+        super().__init__(enableMenu=False, enableMouse=False, defaultPadding=0)
+        self.timeline: Timeline
+        self.title = title
+        self.legend: Sequence[tuple[str, str]] = ()
+        """Names and their colours."""
+        self.stretch = stretch
+        self.axis = pg.AxisItem("left", linkView=self, maxTickLength=4)
+        self.axis.setCacheMode(self.CacheMode.DeviceCoordinateCache)
+        self._unit = unit
+        self._levels = (0.0, 1.0)
+        self.setRange(xRange=(0, 1), yRange=self._levels)
+        self.setToolTip(help_text)
+        self.setMinimumHeight(0)
+
+    def apply_theme(self, theme: Theme) -> None:
+        style_axis(self.axis, theme, self._unit)
+        self.axis.setWidth(self.timeline.axis_width)
+
+    def set_levels(self, low: float, high: float) -> None:
+        if (low, high) != self._levels:
+            self._levels = low, high
+            self.setYRange(low, high)
+
+    def to_pixels(self) -> QTransform:
+        """From seconds and this row's unit."""
+        low, high = self._levels
+        across, down = self.timeline.pixels_per_second, self.height() / (high - low)
+        return QTransform(across, 0, 0, -down, self.timeline.x_of(0), high * down)
+
+    def draw(self, painter: QPainter, area: QRectF) -> None:
+        raise NotImplementedError
+
+    def describe(self, time: float, level: float) -> str:
+        """What is under the pointer."""
+        return ""
+
+    def caption_colours(self) -> tuple[QColor, QColor]:
+        theme = self.timeline.theme
+        return QColor(theme.text), QColor(theme.plot)
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        area = self.rect()
+        painter.save()
+        painter.setClipRect(area)
+        painter.setFont(self.timeline.font())
+        self.draw(painter, area)
+        self.timeline.draw_over(painter, area, self)
+        if self.title:
+            self._draw_caption(painter)
+        painter.restore()
+
+    def _draw_caption(self, painter: QPainter) -> None:
+        metrics = painter.fontMetrics()
+        text, backing = self.caption_colours()
+        backing.setAlphaF(0.75)
+        entries = [(self.title, text), *((name, QColor(colour)) for name, colour in self.legend)]
+        x = 0
+        for name, colour in entries:
+            width = metrics.horizontalAdvance(name) + 12
+            if x and x + width > self.width():
+                break
+            painter.fillRect(QRectF(x, 0, width, metrics.height() + 2), backing)
+            painter.setPen(colour)
+            painter.drawText(QPointF(x + 6, metrics.ascent() + 1), name)
+            x += width
+
+    def wheelEvent(self, event: Any, axis: int | None = None) -> None:
+        event.accept()
+        timeline = self.timeline
+        if event.orientation() == Qt.Orientation.Horizontal:
+            timeline.view.pan(-event.delta() / 1200 * timeline.view.span)
+        else:
+            timeline.view.zoom(0.8 ** (event.delta() / 120), timeline.time_at(event.pos().x()))
+        timeline.touched.emit()
+
+    def mouseClickEvent(self, event: Any) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            event.accept()
+            self.timeline.click(self, self.timeline.time_at(event.pos().x()))
+
+    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            event.accept()
+            self.timeline.drag(event)

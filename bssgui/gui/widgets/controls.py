@@ -1,0 +1,88 @@
+"""Small controls that always have a name and a tooltip."""
+
+from collections.abc import Callable, Mapping
+from html import escape
+from typing import TypeVar
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QCheckBox,
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QWidget,
+)
+
+Control = TypeVar("Control", bound=QWidget)
+
+
+def plain_tip(text: str) -> str:
+    """A tooltip that wraps, and shows `text` as it is even if it looks like markup."""
+    return f"<p>{escape(text)}</p>"
+
+
+def described(control: Control, name: str, effect: str) -> Control:
+    control.setAccessibleName(name)
+    control.setToolTip(plain_tip(effect))
+    if isinstance(control, QAbstractButton | QComboBox):
+        # A click must not leave the focus here, or Space would press it and not play.
+        control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return control
+
+
+def button(text: str, effect: str, pressed: Callable[[], object]) -> QPushButton:
+    control = described(QPushButton(text), text.rstrip("…"), effect)
+    control.clicked.connect(lambda: pressed())
+    return control
+
+
+def check_box(text: str, effect: str, clicked: Callable[[bool], object]) -> QCheckBox:
+    """`clicked` hears only the user's changes."""
+    control = described(QCheckBox(text), text, effect)
+    control.clicked.connect(lambda: clicked(control.isChecked()))
+    return control
+
+
+class Choice(QComboBox):
+    """A list of values with their labels. `chosen` hears only the user's changes."""
+
+    def __init__(
+        self, name: str, effect: str, labels: Mapping[object, str], chosen: Callable[..., object]
+    ) -> None:
+        super().__init__()
+        described(self, name, effect)
+        self.values: list[object] = []
+        self.set_labels(labels)
+        self.currentIndexChanged.connect(lambda index: chosen(self.values[index]))
+
+    def set_labels(self, labels: Mapping[object, str]) -> None:
+        with QSignalBlocker(self):
+            self.clear()
+            self.values = list(labels)
+            self.addItems(list(labels.values()))
+
+    def show_value(self, value: object) -> None:
+        with QSignalBlocker(self):
+            self.setCurrentIndex(self.values.index(value) if value in self.values else -1)
+
+
+def label(text: str = "", *, muted: bool = False, wrap: bool = False) -> QLabel:
+    """Never reads its text as markup, since file and device names end up here."""
+    control = QLabel(text)
+    control.setTextFormat(Qt.TextFormat.PlainText)
+    control.setWordWrap(wrap)
+    if muted:
+        control.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+    return control
+
+
+def side_by_side(*widgets: QWidget, stretched: int | None = None) -> QWidget:
+    holder = QWidget()
+    row = QHBoxLayout(holder)
+    row.setContentsMargins(0, 0, 0, 0)
+    for index, widget in enumerate(widgets):
+        row.addWidget(widget, int(index == stretched))
+    return holder
