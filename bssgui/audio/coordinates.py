@@ -3,6 +3,7 @@
 import codecs
 import csv
 import re
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -60,6 +61,9 @@ def read_coordinates(path: PathLike) -> tuple[tuple[int, ...] | None, np.ndarray
         if len(cells) > 3:
             raise InputError(f"{path} needs a header row that says which columns are x and y.")
         headings = [(column, name, "") for column, name in enumerate("xyz"[: len(cells)])]
+    if body and not UNITS.keys().isdisjoint(body[0][1]):  # A row of units under the header.
+        (_, units), *body = body
+        headings = [(at, name, unit or "".join(units[at:][:1])) for at, name, unit in headings]
     if not 2 <= len(body) <= MAX_CHANNELS:
         raise InputError(f"{path} must place 2 to {MAX_CHANNELS} microphones, one in each row.")
     for line, row in body:
@@ -75,8 +79,10 @@ def read_coordinates(path: PathLike) -> tuple[tuple[int, ...] | None, np.ndarray
             raise InputError(f"{path} has two {name} columns.")
         if name in "xyz" and unit and unit not in UNITS:
             raise InputError(f'{path} gives {name} in "{unit}": use m, cm or mm.')
-        values = [_number(path, line, name, "".join(row[column:][:1])) for line, row in body]
-        columns[name[0]] = np.array(values) * UNITS.get(unit or "m", 1.0)
+        cell_unit = unit if name in "xyz" else "m"
+        columns[name[0]] = np.array(
+            [_number(path, line, name, "".join(row[column:][:1]), cell_unit) for line, row in body]
+        )
     if "z" in columns and np.ptp(columns["z"]) > MIN_SPACING:
         raise InputError(
             f"{path} has microphones at different heights (z), but arrays must be flat: give "
@@ -100,7 +106,9 @@ def _rows(path: PathLike) -> list[tuple[int, list[str]]]:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {str(error.strerror).lower()}.") from None
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    text = unicodedata.normalize(
+        "NFKC", data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    )
     if len(data) > MAX_BYTES or "\0" in text:
         raise InputError(f"{path} is not a coordinates file: it must be text of at most 64 kB.")
     if (stated := re.search(r"bssgui array\W+format (\d{1,9})", text)) and int(stated[1]) > VERSION:
@@ -108,7 +116,7 @@ def _rows(path: PathLike) -> list[tuple[int, list[str]]]:
     lines = [
         (number, line)
         for number, line in enumerate(text.splitlines(), 1)
-        if line.strip(' \t,;"')[:1] not in ("", "#")
+        if line.strip(' \t,;"')[:1] not in ("", "#", "`")
     ]
     last = lines[-1][1].strip() if lines else ""
     delimiter = next((mark for mark in ";\t," if mark in last), None)
@@ -119,15 +127,20 @@ def _rows(path: PathLike) -> list[tuple[int, list[str]]]:
         if delimiter:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
         else:
-            cells = re.sub(r" +(?=[(\[])", "", line).split()
+            cells = re.sub(r" +(?=[(\[])|(?<=\d) +(?=[cm]?m\b)", "", line).split()
         while cells and not cells[-1].strip():
             cells.pop()
         rows.append((number, [cell.strip() for cell in cells]))
     return rows
 
 
-def _number(path: PathLike, line: int, name: str, text: str) -> float:
+def _number(path: PathLike, line: int, name: str, text: str, unit: str | None) -> float:
+    """A cell in metres. A unit in the cell itself overrides its column's."""
+    digits = re.sub(r" *[cm]?m$", "", text)
     try:
-        return float(text.replace("−", "-").replace(",", "."))
+        value = float(digits.replace("−", "-").replace(",", "."))
     except ValueError:
-        raise InputError(f'{path}, line {line}: {name} must be a number, not "{text}".') from None
+        value = np.nan
+    if not np.isfinite(value):
+        raise InputError(f'{path}, line {line}: {name} must be a number, not "{text}".')
+    return value * UNITS[text[len(digits) :].strip() or unit or "m"]

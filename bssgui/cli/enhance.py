@@ -105,15 +105,10 @@ def _one_file(
     recording = FileRecording(arguments.inputs, arguments.speech, arguments.noise)
     from bssgui.runtime.export import enhance_recording
 
+    output, report = Path(arguments.output), arguments.report
     with progress_bar(recording.duration) as progress:
         messages = enhance_recording(
-            recording,
-            wiring,
-            settings,
-            Path(arguments.output),
-            arguments.report,
-            progress,
-            protected,
+            recording, wiring, settings, output, report, progress, protected
         )
     tell(messages)
 

@@ -4,7 +4,7 @@ Imports nothing heavy: the command line reads this to print its help.
 """
 
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 
 from bssgui.core.errors import InputError
 
@@ -32,8 +32,9 @@ class Knob:
         whole = isinstance(self.step, int)
         if (
             isinstance(value, bool)
-            or not isinstance(value, Integral if whole else Real)
+            or not isinstance(value, Real)
             or not self.low <= value <= self.high  # type: ignore[operator]
+            or (whole and value % 1)
         ):
             kind = "a whole number" if whole else "a number"
             raise InputError(
@@ -101,16 +102,17 @@ class Settings:
     low_delay: bool = False
 
     def __post_init__(self) -> None:
-        if self.method not in list(METHODS):
+        object.__setattr__(self, "method", str(self.method).strip().lower())
+        if self.method not in METHODS:
             raise InputError(f"There is no method {self.method!r}; choose {', '.join(METHODS)}.")
-        if self.kurtosis_threshold == "auto":
+        if str(self.kurtosis_threshold).strip().lower() == "auto":
             object.__setattr__(self, "kurtosis_threshold", None)
         for name, knob in KNOBS.items():
             value = getattr(self, name)
             if value is not None or getattr(Settings, name) is not None:
                 knob.check(value)
-                if type(value) not in (int, float):  # NumPy's numbers cannot be saved as JSON.
-                    object.__setattr__(self, name, type(knob.step)(value))
+                # Plain numbers, since NumPy's cannot be saved as JSON.
+                object.__setattr__(self, name, type(knob.step)(value))
         if self.low_delay not in (True, False):
             raise InputError(f"Low delay must be true or false, not {self.low_delay!r}.")
         object.__setattr__(self, "low_delay", bool(self.low_delay))

@@ -42,10 +42,10 @@ def load_document(path: Path, *kinds: str) -> dict[str, Any]:
         document = None
     formats = [f"bssgui {kind}" for kind in kinds]
     if not isinstance(document, dict) or document.get("format") not in formats:
-        raise InputError(f"{path} is not a bssgui {kinds[0]}.")
+        raise InputError(f'{path} is not a bssgui {kinds[0]}: it lacks "format": "{formats[0]}".')
     version = document.get("version")
-    if not isinstance(version, int) or version < 1:
-        raise InputError(f"{path} is damaged: it has no format version.")
+    if not isinstance(version, int | float) or not version >= 1:
+        raise InputError(f"{path} is damaged: its format version must be a number, such as 1.")
     if version > VERSION:
         raise InputError(
             f"{path} comes from a newer bssgui (format {version}): upgrade to open it."

@@ -60,7 +60,7 @@ def enhance(
     stream = Stream(chosen, recording.rate, microphones, recording.n_streams)
     clipping = ClippingWatch(microphones)
     output = np.concatenate([*map(stream.push, clipping.over(recording.chunks())), stream.flush()])
-    return Enhanced(output, stream.blocks, (*microphones.messages, *clipping.messages()))
+    return Enhanced(output, stream.blocks, (*stream.microphones.messages, *clipping.messages()))
 
 
 class Enhancer:

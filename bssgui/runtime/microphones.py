@@ -39,7 +39,9 @@ class Microphones:
     def at_least(self, count: int) -> "Microphones":
         """If leaving out bad channels left too few for a method, the good one fills in for them."""
         if len(self.channels) < count <= len(self.candidates):
-            return replace(self, channels=self.channels * count, positions=None)
+            advice = "This method needs two, so it will change little: choose tracking."
+            messages = (*self.messages, advice)
+            return replace(self, channels=self.channels * count, positions=None, messages=messages)
         return self
 
     def pick(self, chunk: np.ndarray) -> np.ndarray:

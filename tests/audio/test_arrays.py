@@ -76,6 +76,9 @@ def test_bad_specifications(arguments, cause):
         b"My array;;\n;;\nName;Y;X\nleft;0;-0,02\nr\xe9ar;0,01;0,02\n",
         "Channel\tx (cm)\ty_mm\n2\t2\t10\n1\t−2\t0\n".encode("utf-16"),
         '"x","y"\n"-0,02","0"\n"0,02","0,01"\n'.encode("utf-8-sig"),
+        b"channel,x,y\n-,cm,mm\n1,-2,0\n2,2,10\n",
+        b"```\n-2 cm 0 m\n20mm 1 cm\n```\n",
+        "x （cm）,y （cm）\n－２,0\n2,1".encode(),
     ],
 )
 def test_coordinates_as_people_write_them(tmp_path, content):
@@ -92,7 +95,7 @@ def test_coordinates_as_people_write_them(tmp_path, content):
         ("x,y\n0,0\n0,0", "same place"),
         ("x,y\n0,0\n0.04,", "line 3: y must be a number"),
         ("x,y\n0,0\n0,04,0", "line 3.*decimal commas"),
-        ("x,y\n0,0\nnan,0", "not a number"),
+        ("x,y\n0,0\nnan,0", "line 3: x must be a number"),
         ("x (in),y (in)\n0,0\n0.4,0", "m, cm or mm"),
         ("0,0,0\n0.04,0,0.1", "flat"),
         ("channel,x\n0,0\n1,0.04", "from 1"),

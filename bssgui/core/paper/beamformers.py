@@ -26,7 +26,7 @@ class Separation:
     demixing: np.ndarray
     """`(n_bins, n_channels, n_channels)`."""
     steering: np.ndarray
-    """`(n_channels, n_bins)`: the speech output's phases at each microphone, after the first."""
+    """`(n_channels, n_bins)`: the speech's phases after microphone 1, or 0 in doubtful bins."""
     primary: np.ndarray
     reference: np.ndarray
     """`(1, n_channels, n_bins)` weights, as in `Filters`."""
@@ -37,10 +37,13 @@ def _speech_mixing(demixing: np.ndarray) -> np.ndarray:
     return np.linalg.solve(demixing, np.eye(demixing.shape[1])[0]).T
 
 
-def steer(demixing: np.ndarray, framing: Framing, positions: np.ndarray | None) -> Separation:
+def steer(
+    demixing: np.ndarray, sparsity: np.ndarray, framing: Framing, positions: np.ndarray | None
+) -> Separation:
     """Aim delay-and-sum where the ICA finds the talker."""
     speech_mixing = _speech_mixing(demixing)
-    steering = np.sign(speech_mixing * speech_mixing[0].conj())
+    # Where even the sparsest output is close to Gaussian, it is noise and points anywhere.
+    steering = np.sign(speech_mixing * speech_mixing[0].conj()) * (sparsity >= np.median(sparsity))
     delays = estimate_delays(steering, framing, positions)
     primary = steering_vectors(-delays, framing.frequencies) / len(delays)
     return _with_reference(demixing, speech_mixing, steering, primary)

@@ -1,6 +1,8 @@
 """When the filter is learnt and when it is used: the paper's sections 4.3 and 4.4."""
 
 from abc import abstractmethod
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.fft import next_fast_len
@@ -31,8 +33,7 @@ def _learn(
     positions: np.ndarray | None,
 ) -> Separation:
     demixing = higher_order_ica(block, start, iterations)
-    ordered = speech_first(demixing, separate(demixing, block))
-    return steer(ordered, framing, positions)
+    return steer(*speech_first(demixing, separate(demixing, block)), framing, positions)
 
 
 class BlockMethod(Method):
@@ -88,8 +89,10 @@ class BlockMethod(Method):
         score = kurtosis_score(kurtoses)
         threshold = self._judge(score, block if spectra.any() else None)
         voiced = score >= threshold
-        rough = speech_first(rough, outputs)
-        late = self._schedule(block, rough, voiced)
+        rough, sparsity = speech_first(rough, outputs)
+        late = self._schedule(
+            block, partial(steer, rough, sparsity, self.framing, self.positions), voiced
+        )
         steering = self._separation.steering if voiced and self._has_learnt() else None
         return Decision(
             score, threshold, voiced, kurtoses.T.astype(np.float32), steering, late,
@@ -107,7 +110,9 @@ class BlockMethod(Method):
         return self._threshold.value if chosen is None else float(chosen)
 
     @abstractmethod
-    def _schedule(self, block: np.ndarray, second_order: np.ndarray, voiced: bool) -> bool:
+    def _schedule(
+        self, block: np.ndarray, second_order: Callable[[], Separation], voiced: bool
+    ) -> bool:
         """Set the next block's filter and start learning. True if the learner was late."""
 
     def _start_learning(self, block: np.ndarray) -> None:
@@ -130,7 +135,9 @@ class BlockMethod(Method):
 class Conventional(BlockMethod):
     """Learns from every block. K_s only labels them."""
 
-    def _schedule(self, block: np.ndarray, second_order: np.ndarray, voiced: bool) -> bool:
+    def _schedule(
+        self, block: np.ndarray, second_order: Callable[[], Separation], voiced: bool
+    ) -> bool:
         return self._keep_learning(block, FilterKind.HIGHER_ORDER)
 
 
@@ -139,11 +146,13 @@ class Gated(BlockMethod):
 
     _blocks_since_speech = np.inf
 
-    def _schedule(self, block: np.ndarray, second_order: np.ndarray, voiced: bool) -> bool:
+    def _schedule(
+        self, block: np.ndarray, second_order: Callable[[], Separation], voiced: bool
+    ) -> bool:
         onset = voiced and self._blocks_since_speech > 0
         self._blocks_since_speech = 0 if voiced else self._blocks_since_speech + 1
         if onset:  # Pattern 1.
-            self._separation = steer(second_order, self.framing, self.positions)
+            self._separation = second_order()
             self._kind = FilterKind.SECOND_ORDER
             self._start_learning(block)
         elif self._blocks_since_speech <= self.settings.hangover and self._has_learnt():
