@@ -1,7 +1,7 @@
 """Writing a simulated room's mixture and parts into a folder."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -40,7 +40,6 @@ def export_room(
     folder: Path,
     rate: int = SAMPLE_RATE,
     progress: Callable[[float], None] = lambda fraction: None,
-    protected: Sequence[Path] = (),
 ) -> list[str]:
     """Returns the names written. All appear together, or none. `progress` may raise to cancel."""
     layout = source.layout
@@ -51,7 +50,7 @@ def export_room(
     earlier = _earlier_outputs(folder)
     make_folder(folder)
     for name in sorted({*names, *earlier}):
-        refuse_overwriting(folder / name, *source.files(), *protected)
+        refuse_overwriting(folder / name, *source.files())
         if name not in earlier and (folder / name).exists():
             raise InputError(
                 f"{folder / name} exists and is not from a simulation: choose another folder."

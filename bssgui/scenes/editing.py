@@ -134,13 +134,15 @@ def with_duration(layout: Layout, duration: float) -> Layout:
 
 
 def _free_place(layout: Layout, distance: float) -> Point:
-    """In front of the array, in the direction that is furthest from everybody else's."""
+    """In front of the array if there is room, in the direction furthest from everybody else's."""
     taken = [layout.angle_of(point) for point in things(layout).values()][1:]
-    sines = [math.sin(math.radians(angle)) for angle in taken]
-    angle = max(
-        sorted(range(-70, 71, 10), key=abs),
-        key=lambda a: min((abs(math.sin(math.radians(a)) - sine) for sine in sines), default=0),
-    )
+
+    def merit(angle: int) -> tuple[bool, bool, float]:
+        point = around(layout.centre, angle, distance)
+        gap = min((abs((angle - other + 180) % 360 - 180) for other in taken), default=0)
+        return point == _inside(point, layout.size), abs(angle) <= 60 and gap > 19, round(gap)
+
+    angle = max(sorted(range(-170, 181, 10), key=abs), key=merit)
     return _inside(around(layout.centre, angle, distance), layout.size)
 
 

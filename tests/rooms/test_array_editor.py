@@ -52,7 +52,7 @@ def test_only_products_that_fit_the_input_are_offered(open_editor, choose):
     assert use(open_editor(1, "linear:0.04")) == [None]
 
 
-def test_a_dragged_array_is_remembered_and_can_be_deleted(open_editor, drag, choose, folder):
+def test_a_dragged_array_is_remembered_and_can_be_deleted(qtbot, open_editor, drag, choose, folder):
     editor = open_editor(4, "linear:0.04")
     drag(editor.plan, editor.plan.pixel(60, 0), editor.plan.pixel(30, 50))
     editor.ticks[1].click()
@@ -67,8 +67,9 @@ def test_a_dragged_array_is_remembered_and_can_be_deleted(open_editor, drag, cho
     assert use(later) == [spec]
     later = open_editor(4, spec)
     later.confirm = lambda question: True
-    later.delete_button.click()
-    assert not list(folder.iterdir()) and use(later) == [None]
+    with qtbot.waitSignal(later.chosen) as signal:
+        later.delete_button.click()
+    assert not list(folder.iterdir()) and signal.args == [None]
 
 
 def test_another_array_is_not_replaced_without_asking(open_editor, folder):

@@ -138,14 +138,13 @@ def test_cancelling_or_an_error_ends_every_process():
 def dialog(qtbot):
     dialog = ExperimentDialog(LIGHT, None)
     qtbot.addWidget(dialog)
-    dialog.show()
     return dialog
 
 
 def test_the_dialog_runs_draws_and_saves(qtbot, dialog, answer_with, tmp_path):
     dialog.numbers["pairs"].setValue(1)
-    dialog.run_button.click()
-    assert not dialog.run_button.isEnabled() and dialog.progress.isVisible()
+    dialog.show()
+    assert dialog.cancel_button.isEnabled() and dialog.progress.isVisible()
     qtbot.waitUntil(lambda: dialog.task is None, timeout=250_000)
     curves = {c.name(): c.getData() for c in dialog.figures[1].panels[1].listDataItems()}
     assert list(curves) == ["tracking", "gated", "conventional"]
@@ -160,13 +159,13 @@ def test_the_dialog_runs_draws_and_saves(qtbot, dialog, answer_with, tmp_path):
 
 @pytest.mark.parametrize("how", ["close", "reject", "cancel"])
 def test_closing_or_cancelling_stops_the_work(qtbot, dialog, how):
-    dialog.run_button.click()
+    dialog.show()
     task = dialog.task
     qtbot.waitUntil(lambda: bool(multiprocessing.active_children()), timeout=60_000)
     dialog.cancel_button.click() if how == "cancel" else getattr(dialog, how)()
     task.join(60)
     assert not task.is_alive() and not multiprocessing.active_children()
-    assert dialog.results is None and dialog.run_button.isEnabled()
+    assert dialog.results is None and not dialog.cancel_button.isEnabled()
 
 
 def test_a_bad_folder_is_named_in_the_dialog(qtbot, dialog, answer_with, choose, tmp_path):

@@ -115,8 +115,9 @@ def test_own_files_are_checked_saved_and_written(
     source = used(qtbot, editor)
     assert pitch_of(source.open().talkers[0]) == 440 and source.noise.name == "fan.wav"
 
-    answer_with(tmp_path / "room.json")
+    answer_with(tmp_path / "room")
     editor.save_button.click()
+    answer_with(tmp_path / "room.json")
     choose(editor.templates, "Cocktail party, 3")
     assert editor.source.layout == SCENES["trio"].layout
     editor.open_button.click()
@@ -133,6 +134,17 @@ def test_own_files_are_checked_saved_and_written(
     assert "me.wav is no longer there" in editor.message.text()
 
 
+def test_escape_asks_before_it_discards_changes(qtbot, editor):
+    asked = []
+    editor.confirm = asked.append
+    editor.controls.snr.box.setValue(0)
+    qtbot.keyClick(editor, Qt.Key.Key_Escape)
+    assert editor.isVisible() and len(asked) == 1
+    used(qtbot, editor)
+    qtbot.keyClick(editor, Qt.Key.Key_Escape)
+    assert not editor.isVisible() and len(asked) == 1
+
+
 def test_a_room_can_be_emptied_and_filled_again(editor, choose):
     for _ in range(2):
         choose(editor.controls.selected, "Talker 1")
@@ -144,7 +156,8 @@ def test_a_room_can_be_emptied_and_filled_again(editor, choose):
 
 
 @pytest.mark.parametrize("kind", ["scene", "array", "experiment"])
-def test_dialogs_fit_a_small_screen_and_explain_every_control(qtbot, tmp_path, kind):
+def test_dialogs_fit_a_small_screen_and_explain_every_control(qtbot, tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(ExperimentDialog, "start_task", lambda *_: None)
     dialog = {
         "scene": lambda: SceneEditor(LIGHT, None, None),
         "array": lambda: ArrayEditor(LIGHT, 16, "uma-16", tmp_path, None),

@@ -61,6 +61,13 @@ def test_a_newcomer_has_a_voice_a_direction_and_a_turn_of_their_own():
     assert editing.remove(layout, Thing("Talker", 2)).talkers == STATION.talkers
 
 
+def test_newcomers_stay_apart_when_the_array_stands_in_a_corner():
+    layout = editing.move(replace(STATION, talkers=()), ARRAY, (6, 5, 1.3))
+    for _ in range(4):
+        layout = editing.add_talker(layout, VOICES)
+    assert np.diff(sorted(layout.angle_of(t.position) for t in layout.talkers)).min() > 19
+
+
 def test_a_shorter_scene_cuts_turns_but_silences_nobody():
     assert editing.with_duration(STATION, 30).talkers[1].turns == ((27, 30),)
     with pytest.raises(InputError, match="Talker 2 starts at 27 s"):

@@ -55,6 +55,7 @@ class ArrayEditor(Dialog):
         self._used = np.zeros(n_channels, bool)
         self._selected = -1
         self._loaded: Path | None = None
+        self._current = current and Path(current)
 
         self.plan = Plan(theme, "mm", 0.5)
         self.plan.empty_text = "No geometry: the talker is still\nenhanced, but has no direction."
@@ -267,6 +268,8 @@ class ArrayEditor(Dialog):
                 return
             self._list_kinds()
             self._load_choice()
+            if path == self._current:  # Or the input would go on naming a file that is gone.
+                self.chosen.emit(None)
 
     def _save(self) -> Path | None:
         array, name = self._array(), self.name.text().strip()

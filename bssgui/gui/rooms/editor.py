@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QFileDialog, QFrame, QGridLayout, QScrollArea, QWidget
 
-from bssgui.audio.output_file import refuse_overwriting
 from bssgui.gui.rooms.forms import Dialog, button, choice, embolden, row
 from bssgui.gui.rooms.room_views import RoomPlan, Timeline
 from bssgui.gui.rooms.scene_controls import SceneControls
@@ -37,6 +36,7 @@ class SceneEditor(Dialog):
             key = (source if isinstance(source, SceneSource) else SceneSource()).key
             source = RoomSource(SCENES[key].layout)
         self.source = source
+        self._kept = {source, *(RoomSource(scene.layout) for scene in SCENES.values())}
         self._thing = Thing("Talker") if source.layout.talkers else Thing("Array")
         self._past: list[RoomSource] = []
         self._future: list[RoomSource] = []
@@ -90,7 +90,7 @@ class SceneEditor(Dialog):
             self.templates, self.open_button, self.save_button, self.export_button, None,
             self.undo_button, self.redo_button,
         )  # fmt: skip
-        close = button("Close", "The scene that is playing stays as it is.", self.close)
+        close = button("Close", "The scene that is playing stays as it is.", self._leave)
         grid = QGridLayout(self)
         grid.addWidget(files, 0, 0, 1, 2)
         grid.addWidget(self.plan, 1, 0)
@@ -171,16 +171,20 @@ class SceneEditor(Dialog):
 
     def _open(self) -> None:
         if name := QFileDialog.getOpenFileName(self, "Open a scene", "", _SCENE_FILTER)[0]:
-            self._edit("", lambda old: RoomSource.load(Path(name)))
+            with self.reporting():
+                source = RoomSource.load(Path(name))
+                self._kept.add(source)
+                self._edit("", lambda old: source)
 
     def _save(self) -> None:
         name = QFileDialog.getSaveFileName(self, "Save the scene", "room.json", _SCENE_FILTER)[0]
-        if name:
+        if not name:
+            return
+        path = Path(name if name.lower().endswith(".json") else f"{name}.json")
+        if path == Path(name) or not path.exists() or self.confirm(f"Replace {path}?"):
             with self.reporting():
-                for file in self.source.files():
-                    refuse_overwriting(name, file)
-                self.source.save(Path(name))
-                self.say(f"Saved {name}.")
+                self.source.save(path)
+                self._keep(self.source, f"Saved {path}.")
 
     def _export(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Choose a folder for the audio"):
@@ -188,8 +192,12 @@ class SceneEditor(Dialog):
             self.say("Simulating…")
             self.start_task(
                 lambda progress: export_room(source, Path(folder), progress=progress),
-                lambda names: self.say(f"Wrote {', '.join(names)} into {folder}."),
+                lambda names: self._keep(source, f"Wrote {', '.join(names)} into {folder}."),
             )
+
+    def _keep(self, source: RoomSource, message: str) -> None:
+        self._kept.add(source)
+        self.say(message)
 
     def show_task(self) -> None:
         self.export_button.setEnabled(self.task is None)
@@ -198,5 +206,27 @@ class SceneEditor(Dialog):
         if missing := [path for path in self.source.files() if not path.is_file()]:
             self.say(f"{missing[0]} is no longer there: choose it again.", is_error=True)
         else:
-            self.say("The window opens this scene. Change it and use it again at any time.")
+            self._keep(self.source, "The window opens this scene. Change it and use it again.")
             self.chosen.emit(self.source)
+
+    def _leave(self) -> None:
+        """The user's ways out ask before work is lost. The program's `close` never does."""
+        if self._may_leave():
+            self.close()
+
+    def _may_leave(self) -> bool:
+        if self.task:
+            return self.confirm("Close, and stop writing the audio?")
+        return self.source in self._kept or self.confirm("Discard your changes to the scene?")
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if event.spontaneous() and not self._may_leave():
+            event.ignore()
+        else:
+            super().closeEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Cancel):
+            self._leave()
+        else:
+            super().keyPressEvent(event)

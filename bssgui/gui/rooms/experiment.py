@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QFileDialog,
@@ -35,7 +36,7 @@ _STEPS = 1000
 
 
 class ExperimentDialog(Dialog):
-    """Runs in background processes, which end when the dialog closes."""
+    """Starts when it is shown, in background processes that end when it closes."""
 
     def __init__(self, theme: Theme, parent: QWidget | None = None) -> None:
         super().__init__("The paper's experiment", theme, parent)
@@ -52,7 +53,7 @@ class ExperimentDialog(Dialog):
             decimals = 3 if name == "spacing" else None
             self.numbers[name] = NumberBox(knob, lambda _: None, decimals)
             self.numbers[name].show_value(getattr(Conditions, name))
-        self.run_button = button("&Run", "Runs the experiment on every core.", self._run)
+        self.run_button = button("&Run again", "Starts afresh with these choices.", self._run)
         embolden(self.run_button)
         self.cancel_button = button("&Cancel", "Stops the run at once.", self._cancel)
         self.save_button = button(
@@ -75,7 +76,11 @@ class ExperimentDialog(Dialog):
         self._lay_out()
         self.apply_theme(theme)
         self.show_task()
-        self.say("Press Run to fill the figures. It takes about a minute on two cores.")
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if not event.spontaneous() and self.results is None:
+            self._run()
 
     def _lay_out(self) -> None:
         about = QLabel(_ABOUT)
@@ -135,7 +140,9 @@ class ExperimentDialog(Dialog):
             for sounds in (self.speech, self.noise)
         )
         job = partial(run_experiment, Conditions(**values), speech, noise, tuple(METHODS))
-        self.say("Running…" + " The figures still show the last run." * bool(self.results))
+        self.say(
+            "Running on every core…" + " The figures still show the last run." * bool(self.results)
+        )
         self.start_task(job, self._show_results)
 
     def _cancel(self) -> None:
@@ -143,7 +150,6 @@ class ExperimentDialog(Dialog):
         self.say("Cancelled.")
 
     def show_task(self) -> None:
-        self.run_button.setEnabled(self.task is None)
         self.cancel_button.setEnabled(self.task is not None)
         self.save_button.setEnabled(self.results is not None)
         self.progress.setVisible(self.task is not None)

@@ -80,7 +80,12 @@ class Figure(pg.GraphicsLayoutWidget):
             panel.getAxis("bottom").setTicks([[(edge, f"{edge:g}") for edge in edges]])
             panel.setXRange(start, start + TURN_SECONDS, padding=0.04)
             panel.addLine(y=0, pen=pg.mkPen(theme.muted))
-            if results:
+            if not results:
+                panel.addItem(
+                    waiting := pg.TextItem("No result yet", theme.muted, anchor=(0.5, 0.5))
+                )
+                waiting.setPos(start + TURN_SECONDS / 2, 5)
+            else:
                 for method in methods:
                     values = results.of(method, self._measure)[:, turn]
                     extent += _curve(panel, edges[:-1] + PERIOD_SECONDS / 2, values, method, theme)

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QMessageBox,
     QPushButton,
     QSizePolicy,
+    QToolButton,
     QWidget,
 )
 
@@ -27,7 +28,6 @@ from bssgui.runtime.threads import Notices, Task
 Control = TypeVar("Control", bound=QWidget)
 Result = TypeVar("Result")
 
-AUDIO_FILTER = "Audio (*.wav *.flac *.aif *.aiff *.ogg *.opus *.mp3 *.m4a);;All files (*)"
 _POLL_MS = 100
 
 
@@ -133,6 +133,8 @@ class Dialog(QDialog):
     def apply_theme(self, theme: Theme) -> None:
         self.theme = theme
         self.say(self.message.text(), self._is_error)
+        for styled in self.findChildren(QToolButton):  # A style sheet holds on to the old palette.
+            styled.setStyleSheet(styled.styleSheet())
 
     def say(self, text: str, is_error: bool = False) -> None:
         self.message.setText(text)
@@ -148,7 +150,9 @@ class Dialog(QDialog):
         box.setTextFormat(Qt.TextFormat.PlainText)
         box.setStandardButtons(answers.Yes | answers.No)
         box.setDefaultButton(answers.No)
-        return box.exec() == answers.Yes
+        answer = box.exec()
+        box.deleteLater()
+        return answer == answers.Yes
 
     @contextmanager
     def reporting(self) -> Iterator[None]:

@@ -13,7 +13,8 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QVBoxLayout, QW
 from bssgui.audio.arrays import presets
 from bssgui.audio.files import AudioReader
 from bssgui.core.settings import MAX_MICROPHONES, Knob
-from bssgui.gui.rooms.forms import AUDIO_FILTER, Form, NumberBox, button, choice, described, row
+from bssgui.gui.asking import ANY_FILTER, AUDIO_FILTER
+from bssgui.gui.rooms.forms import Form, NumberBox, button, choice, described, row
 from bssgui.gui.widgets.fold import Fold
 from bssgui.gui.widgets.slider import KnobSlider
 from bssgui.runtime.room_source import RoomSource
@@ -240,7 +241,7 @@ class SceneControls(QWidget):
         if (name := sounds.currentData()) is not None:
             self.edited.emit("", lambda old: change(old, name))
             return
-        name = QFileDialog.getOpenFileName(self, title, "", AUDIO_FILTER)[0]
+        name = QFileDialog.getOpenFileName(self, title, "", f"{AUDIO_FILTER};;{ANY_FILTER}")[0]
 
         def with_file(old: RoomSource) -> RoomSource:
             if not name:
