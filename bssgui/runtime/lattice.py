@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from bssgui.core.errors import InputError
-from bssgui.core.lattice.analysis import Analysis, Estimate, analyse
+from bssgui.core.lattice.analysis import Analysis, analyse
 from bssgui.core.lattice.cloud import MIN_SAMPLES
-from bssgui.core.lattice.matrices import inverse, is_crossed
+from bssgui.core.lattice.matrices import inverse
 from bssgui.core.lattice.options import LatticeOptions
-from bssgui.core.lattice.scores import amari_error, crosstalk, matched
+from bssgui.runtime.lattice_answer import Answer, judge
 from bssgui.runtime.lattice_raster import View, density, envelope
 from bssgui.runtime.session import Session
 from bssgui.scenes.teaching import MAX_SAMPLES, Mixture, Recipe, mix, one_bin
@@ -35,12 +35,6 @@ class Tap:
 
 
 @dataclass(frozen=True)
-class Score:
-    error: float  # Amari's
-    crosstalk: np.ndarray  # per output, in dB
-
-
-@dataclass(frozen=True)
 class Request:
     signal: Recipe | Mixture | Tap = field(default_factory=Recipe)
     options: LatticeOptions = field(default_factory=LatticeOptions)
@@ -54,12 +48,14 @@ class Request:
 
 @dataclass(frozen=True)
 class Frame:
-    """`problem` says why there is no `analysis`."""
+    """Without an `analysis`, the answers' doubts say why."""
 
     request: Request
     mixture: Mixture
     analysis: Analysis | None
-    problem: str | None
+    paper: Answer
+    refined: Answer
+    handles: np.ndarray | None  # the tips of the true axes, as rows
     view: View
     image: np.ndarray
     unmixed_view: View | None = None
@@ -75,48 +71,15 @@ class Frame:
         return min(n_samples, _WAVEFORM_COLUMNS) if steady else n_samples
 
     @property
-    def estimate(self) -> Estimate:
-        return self.estimate_by(self.request.refined)
-
-    def estimate_by(self, refined: bool) -> Estimate:
-        """The axes, in the order and with the signs of the true ones if those are known."""
-        if self.analysis is None:
-            return Estimate(None, self.problem)
-        estimate, truth = self.analysis.estimate(refined), self.mixture.mixing
-        if estimate.mixing is None or truth is None:
-            return estimate
-        gains = inverse(estimate.mixing) @ truth
-        order = [1, 0] if is_crossed(gains) else [0, 1]
-        return replace(
-            estimate, mixing=estimate.mixing[:, order] * np.copysign(1, gains[order, (0, 1)])
-        )
-
-    def printed_matrix(self, refined: bool) -> np.ndarray | None:
-        """W as the paper prints it: at the scale of A, or with 1 as each column's larger entry."""
-        mixing, truth = self.estimate_by(refined).mixing, self.mixture.mixing
-        if mixing is None:
-            return None
-        if truth is None or not _separable(truth):
-            return mixing / abs(mixing).max(axis=0)
-        return matched(mixing, truth)
-
-    def score(self, refined: bool) -> Score | None:
-        """None unless a matrix is the whole truth, and one that can be inverted."""
-        mixing, truth = self.estimate_by(refined).mixing, self.mixture.mixing
-        if mixing is None or truth is None or self.mixture.delayed or not _separable(truth):
-            return None
-        return Score(amari_error(mixing, truth), crosstalk(mixing, truth))
-
-    @property
-    def handles(self) -> np.ndarray | None:
-        return _handles(self.mixture)
+    def answer(self) -> Answer:
+        return self.refined if self.request.refined else self.paper
 
     def signals(self, row: int, n_samples: int | None = None) -> np.ndarray | None:
         """The beginning of the sources (0), mixtures (1) or results (2), as `(2, n_samples)`."""
         if row < 2:
             chosen = self.mixture.samples if row else self.mixture.sources
             return None if chosen is None else chosen[:n_samples].T
-        if self.analysis is None or (mixing := self.estimate.mixing) is None:
+        if self.analysis is None or (mixing := self.answer.mixing) is None:
             return None
         cloud = self.analysis.cloud
         return (inverse(mixing) @ cloud.colouring).astype(np.float32) @ cloud.points[:, :n_samples]
@@ -134,21 +97,19 @@ def make_frame(request: Request, previous: Frame | None = None) -> Frame:
     if isinstance(request.signal, Tap):
         request = replace(request, signal=request.signal.read())
     if previous and _question(previous.request) == _question(request):
-        mixture, analysis, problem = previous.mixture, previous.analysis, previous.problem
+        mixture, analysis = previous.mixture, previous.analysis
+        answers = [previous.paper, previous.refined]
     else:
-        mixture, analysis, problem = _mixture(request), None, None
+        mixture = _mixture(request)
         try:
             analysis = analyse(mixture.samples, request.options)
+            answers = [judge(each, mixture) for each in (analysis.paper, analysis.refined)]
         except InputError as error:
-            problem = mixture.absent or str(error)
+            analysis, answers = None, [Answer(doubt=mixture.absent or str(error))] * 2
     if analysis:
         cloud = analysis.cloud
-        points, matrix, offset, box = (
-            cloud.points,
-            cloud.colouring,
-            cloud.origin,
-            [cloud.low, cloud.high],
-        )
+        points, matrix, offset = cloud.points, cloud.colouring, cloud.origin
+        box = [cloud.low, cloud.high]
     else:
         samples = mixture.samples if len(mixture.samples) else np.zeros((1, 2))
         offset, matrix = samples[0].astype(float), np.eye(2)
@@ -157,27 +118,26 @@ def make_frame(request: Request, previous: Frame | None = None) -> Frame:
     handles = _handles(mixture)
     corners = np.array(box if handles is None else [*box, *handles])
     view = _view(request, corners.min(axis=0), corners.max(axis=0))
-    frame = Frame(request, mixture, analysis, problem, view, density(points, matrix, offset, view))
+    image = density(points, matrix, offset, view)
+    frame = Frame(request, mixture, analysis, answers[0], answers[1], handles, view, image)
 
     rows = [frame.signals(row, frame.n_drawn) if len(mixture.samples) else None for row in range(3)]
     envelopes = tuple(
         () if pair is None else tuple(envelope(each, _WAVEFORM_COLUMNS) for each in pair)
         for pair in rows
     )
-    if analysis is None or (mixing := frame.estimate.mixing) is None:
+    if analysis is None or (mixing := frame.answer.mixing) is None:
         return replace(frame, envelopes=envelopes)
     unmixing, few = inverse(mixing) @ cloud.colouring, cloud.thinned(_UNMIXED_POINTS)
     centre = unmixing @ cloud.round_mean
     swings = np.sort(abs(unmixing @ cloud.thinned(4096) - centre[:, None]), axis=None)
-    reach = np.full(2, 1.15 * swings[int(0.999 * len(swings))])
+    # In coarse steps, so that the small plot's scale keeps still while the mixture moves.
+    reach = np.full(
+        2, 1.25 ** np.ceil(np.log(swings[int(0.999 * len(swings))] + 0.1) / np.log(1.25))
+    )
     small = View.around(-reach, reach, request.unmixed_size)
     image = density(few, unmixing, -centre, small)
     return replace(frame, unmixed_view=small, unmixed_image=image, envelopes=envelopes)
-
-
-def _separable(mixing: np.ndarray) -> bool:
-    (a, b), (c, d) = mixing.tolist()
-    return abs(a * d - b * c) > 1e-9
 
 
 def _question(request: Request) -> tuple[object, ...]:

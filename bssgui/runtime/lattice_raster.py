@@ -58,10 +58,10 @@ def envelope(signal: np.ndarray, n_columns: int) -> np.ndarray:
     """The lowest and highest value under each column, `(2, n_columns)`, within ±1."""
     n_columns = min(n_columns, len(signal))
     starts = np.arange(n_columns) * len(signal) // n_columns
-    extremes = np.array([each.reduceat(signal, starts) for each in (np.minimum, np.maximum)], float)
-    # Each column reaches the next, so that a steep wave stays one line.
-    lows, highs = extremes[:, 1:].copy()
-    extremes[:, :-1] = np.minimum(extremes[0, :-1], highs), np.maximum(extremes[1, :-1], lows)
+    lows, highs = np.minimum.reduceat(signal, starts), np.maximum.reduceat(signal, starts)
+    # Each column reaches the start of the next, so that a steep wave stays one line.
+    ends = signal[np.append(starts[1:], -1)]
+    extremes = np.array([np.minimum(lows, ends), np.maximum(highs, ends)], float)
     extremes -= extremes.mean()
     return extremes / (abs(extremes).max() or 1.0)
 

@@ -105,7 +105,7 @@ def _second_pair(frame: Frame) -> str:
 
 
 def _axes(frame: Frame, refined: bool) -> str:
-    estimate, truth = frame.estimate_by(refined), frame.mixture.mixing
+    estimate, truth = frame.refined if refined else frame.paper, frame.mixture.mixing
     if estimate.mixing is None or estimate.doubt:
         return "no axes to trust"
     true = "" if truth is None else f" (true: {_angles(truth)})"

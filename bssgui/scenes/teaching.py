@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft
 
+from bssgui.core.kernel import kernel
 from bssgui.core.lattice.paper import PRINTED_MIXING, PRINTED_SAMPLES
 from bssgui.scenes.samples import SAMPLE_RATE, VOICES, load_voice
 
@@ -22,6 +23,7 @@ SOURCES = {
 # No small multiples of these meet, so that the two waves fill the plane instead of tracing a curve.
 _PITCHES = (220.73, 357.15)
 BIN_SECONDS = 0.016
+_HALF_TAPS, _BLOCK = 12, 2048
 
 Matrix = tuple[tuple[float, float], tuple[float, float]]
 
@@ -67,12 +69,13 @@ class Mixture:
 
 def mix(recipe: Recipe, frequency: float | None = None) -> Mixture:
     """With a `frequency` in Hz, gives that one bin of the mixture, phase-aligned."""
-    chosen = recipe.sources, recipe.n_samples, recipe.seed
-    direct, late, extents = _arrivals(*chosen, recipe.delay, frequency)
+    chosen = recipe.sources, recipe.n_samples, recipe.seed, frequency
+    direct, extents = _sources(*chosen)
     mixing = np.array(recipe.mixing)
     gains = mixing.astype(np.float32)
     if recipe.delay:
-        channels = gains.diagonal()[:, None] * direct + gains[(0, 1), (1, 0), None] * late[::-1]
+        channels = gains.diagonal()[:, None] * direct
+        channels += gains[(0, 1), (1, 0), None] * _late_sources(*chosen, recipe.delay)[::-1]
     else:
         channels = gains @ direct
     if recipe.noise:
@@ -94,28 +97,50 @@ def one_bin(recording: Mixture, frequency: float) -> Mixture:
     return Mixture(channels.T, recording.rate)
 
 
-@lru_cache(maxsize=2)
-def _arrivals(
-    sources: tuple[str | Sound, ...],
-    n_samples: int,
-    seed: int,
-    delay: float,
-    frequency: float | None,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The sources, `(2, n_samples)`, on time and late, and their extents."""
+@lru_cache(maxsize=1)
+def _sources(
+    sources: tuple[str | Sound, ...], n_samples: int, seed: int, frequency: float | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sources, `(2, n_samples)` and of unit variance, and their extents."""
     direct = np.array([_source(each, slot, seed)[:n_samples] for slot, each in enumerate(sources)])
     direct -= direct.mean(axis=1, keepdims=True)
     if frequency is not None:
         direct = _bin(direct, frequency, SAMPLE_RATE)
-    direct /= direct.real.std(axis=1, keepdims=True).clip(1e-20)
+    for each in direct:
+        each /= max(np.sqrt(each.real @ each.real / n_samples), 1e-20)
     glimpse = np.sort(abs(direct.real[:, :: n_samples // 20_000 + 1]))
-    extents = glimpse[:, int(0.999 * glimpse.shape[1])].clip(1.0).astype(float)
-    if not delay:
-        return direct, direct, extents
-    length = fft.next_fast_len(n_samples + 64)
-    turn = np.exp(-2j * np.pi * delay * fft.fftfreq(length, 1 / SAMPLE_RATE)).astype(np.complex64)
-    late = fft.ifft(fft.fft(direct, length) * turn)[:, :n_samples]
-    return direct, late if frequency is not None else late.real.copy(), extents
+    return direct, glimpse[:, int(0.999 * glimpse.shape[1])].clip(1.0).astype(float)
+
+
+@lru_cache(maxsize=1)
+def _late_sources(
+    sources: tuple[str | Sound, ...],
+    n_samples: int,
+    seed: int,
+    frequency: float | None,
+    delay: float,
+) -> np.ndarray:
+    """Delayed by a windowed sinc."""
+    direct, _ = _sources(sources, n_samples, seed, frequency)
+    lags = round(delay * SAMPLE_RATE) + np.arange(-_HALF_TAPS, _HALF_TAPS + 1)
+    offsets = lags - delay * SAMPLE_RATE
+    taps = np.sinc(offsets) * np.cos(np.pi / 2 * offsets / (_HALF_TAPS + 1)) ** 2
+    late = np.zeros_like(direct)
+    # A complex signal is two real ones, interleaved.
+    shifts = lags * (direct.itemsize // 4)
+    for signal, out in zip(direct.view(np.float32), late.view(np.float32), strict=True):
+        _add_echoes(signal, shifts, taps.astype(np.float32), out)
+    return late
+
+
+@kernel
+def _add_echoes(signal: np.ndarray, shifts: np.ndarray, taps: np.ndarray, out: np.ndarray) -> None:
+    for start in range(0, len(out), _BLOCK):
+        for k in range(len(taps)):
+            low, high = max(start, shifts[k]), min(start + _BLOCK, len(out), len(out) + shifts[k])
+            part, echo, tap = out[low:high], signal[low - shifts[k] :], taps[k]
+            for i in range(high - low):
+                part[i] += tap * echo[i]
 
 
 @lru_cache(maxsize=4)
@@ -140,8 +165,13 @@ _voice = lru_cache(maxsize=len(VOICES))(load_voice)
 
 
 @lru_cache(maxsize=1)
+def _white_noise(seed: int) -> np.ndarray:
+    return np.random.default_rng([seed, 2]).standard_normal((2, MAX_SAMPLES), np.float32)
+
+
+@lru_cache(maxsize=1)
 def _noise(n_samples: int, seed: int, frequency: float | None) -> np.ndarray:
-    noise = np.random.default_rng([seed, 2]).standard_normal((2, n_samples), np.float32)
+    noise = _white_noise(seed)[:, :n_samples]
     if frequency is None:
         return noise
     narrow = _bin(noise, frequency, SAMPLE_RATE)

@@ -117,7 +117,8 @@ def _count_cells(
     width, height = single(cell[0] / radius), single(cell[1] / radius)
     last_row, last_column, across = single(rows - 1), single(columns - 1), single(columns)
     n_cells, farthest = single(rows * columns), single(reach * reach)
-    totals = np.zeros((2 * rows * columns + 1) * 3)
+    size = (2 * rows * columns + 1) * 3
+    totals = np.zeros(2 * size)  # two sets, or neighbouring samples would wait for each other
     xs, ys, places = np.empty(_BLOCK, single), np.empty(_BLOCK, single), np.empty(_BLOCK, np.uint32)
     for start in range(0, len(first), _BLOCK):
         us, vs = first[start : start + _BLOCK], second[start : start + _BLOCK]
@@ -131,13 +132,13 @@ def _count_cells(
             place = place if u * u + v * v <= farthest else n_cells + n_cells
             xs[i], ys[i], places[i] = x, y, np.int32(place) * 3
         for i in range(len(us)):
-            at = np.uint64(places[i])
+            at = np.uint64(places[i]) + np.uint64(i & 1) * np.uint64(size)
             totals[at] += 1.0
             totals[at + np.uint64(1)] += xs[i]
             totals[at + np.uint64(2)] += ys[i]
     flat = sums.reshape(-1)
     for i in range(len(flat)):
-        flat[i] = totals[i]
+        flat[i] = totals[i] + totals[size + i]
 
 
 @kernel

@@ -23,7 +23,7 @@ from bssgui.core.lattice.strips import BLUR, N_CUTS, SHARES, SHARPNESS, cut, res
 _N_ANGLES, _N_SHADOW_BINS = 24, 48
 _RANKED_SIZE = 4096
 _STAGE_SIZES = (8192, 65536)
-_MAX_TURNS = 12
+_MAX_TURNS, _MAX_LAST_TURNS = 12, 3
 _JITTER = np.random.default_rng(0).normal(0, 0.5, (2, SURVEY_SIZE)).astype(np.float32)
 _NO_JITTER = np.zeros((2, _RANKED_SIZE), np.float32)
 _IDENTITY = np.eye(2)
@@ -67,7 +67,7 @@ def refine(cloud: Cloud) -> Refinement:
     for stage, points in enumerate([survey, *map(cloud.thinned, stages), cloud.points]):
         restart(state, math.sqrt(size / points.shape[1]))
         size = points.shape[1]
-        for _ in range(_MAX_TURNS):
+        for _ in range(_MAX_TURNS if size <= 3 * _STAGE_SIZES[-1] else _MAX_LAST_TURNS):
             n_turns += 1
             if stage:
                 ranked = _project(few, unmixing, _NO_JITTER, state)

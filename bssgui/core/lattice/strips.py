@@ -16,6 +16,7 @@ _BLUR_IN_ERRORS = 12.0
 _FINEST_BLUR = 1e-5
 _LEVERAGE_INSET = 0.35
 _BLOCK = 1024
+_SET = 8 * (N_CUTS + 2)  # one set of running sums
 
 
 @kernel
@@ -79,7 +80,7 @@ def _sum_strips(
     short_cuts = np.empty(N_CUTS, np.float32)
     for k in range(N_CUTS):
         short_cuts[k] = cuts[k]
-    totals = np.zeros((N_CUTS + 2) * 8)
+    totals = np.zeros(2 * _SET)
     for start in range(0, len(first), _BLOCK):
         us, vs = first[start : start + _BLOCK], second[start : start + _BLOCK]
         for i in range(len(us)):
@@ -90,7 +91,9 @@ def _sum_strips(
             strips[i] = np.int32(strip if (y >= low) & (y <= high) else np.float32(N_CUTS + 1)) * 8
             ys[i], zs[i] = y, min(max(c * us[i] + d * vs[i], other_low), other_high)
         for i in range(len(us)):
-            at, own, other = np.uint64(strips[i]), np.float64(ys[i]), np.float64(zs[i])
+            # Neighbouring samples of a sound fall in one strip, and would wait for each other.
+            at = np.uint64(strips[i]) + np.uint64(i & 1) * np.uint64(_SET)
+            own, other = np.float64(ys[i]), np.float64(zs[i])
             totals[at] += 1.0
             totals[at + np.uint64(1)] += own
             totals[at + np.uint64(2)] += own * own
@@ -99,7 +102,7 @@ def _sum_strips(
             totals[at + np.uint64(5)] += other * other
     for k in range(N_CUTS + 2):
         for moment in range(6):
-            sums[k, moment] = totals[8 * k + moment]
+            sums[k, moment] = totals[8 * k + moment] + totals[_SET + 8 * k + moment]
 
 
 @kernel

@@ -1,13 +1,14 @@
 """Widgets that paint a frame."""
 
-from PySide6.QtCore import QEvent, QRect, QSize, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from bssgui.gui.lattice.ink import plot_area
-from bssgui.gui.lattice.painting import paint_unmixed
+from bssgui.gui.lattice.ink import draw_axes, plot_area, tint
+from bssgui.gui.lattice.painting import RESULT_NAMES, paint_unmixed
 from bssgui.gui.theme import Theme
 from bssgui.runtime.lattice import Frame
+from bssgui.runtime.lattice_raster import View
 
 
 class Canvas(QWidget):
@@ -20,6 +21,7 @@ class Canvas(QWidget):
         self.frame: Frame | None = None
         self.theme = theme
         self.setAccessibleName(name)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
     def show_frame(self, frame: Frame) -> None:
         self.frame = frame
@@ -32,9 +34,12 @@ class Canvas(QWidget):
     def draw(self, painter: QPainter, frame: Frame) -> None:
         raise NotImplementedError
 
+    def draw_background(self, painter: QPainter) -> None:
+        painter.fillRect(self.rect(), tint(self.theme.plot, 1))
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(self.theme.plot))
+            self.draw_background(painter)
             if self.frame:
                 self.draw(painter, self.frame)
 
@@ -47,19 +52,52 @@ class Canvas(QWidget):
             self.resized.emit()
 
 
-class UnmixedPlot(Canvas):
-    def __init__(self, theme: Theme) -> None:
-        super().__init__(theme, "Scatter plot of the results")
-        self.setToolTip("The two results against each other. Well unmixed, the cloud is upright.")
+class Plot(Canvas):
+    """A canvas inside labelled axes, which are painted again only when they change."""
+
+    digits = 5  # the room for the numbers of the upright axis
+
+    def __init__(self, theme: Theme, name: str) -> None:
+        super().__init__(theme, name)
+        self._background = QPixmap()
+        self._painted: object = None
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     @property
     def area(self) -> QRect:
-        return plot_area(self.rect(), self.fontMetrics(), 3)
+        return plot_area(self.rect(), self.fontMetrics(), self.digits)
+
+    def axes(self, frame: Frame) -> tuple[View | None, tuple[str, str]]:
+        raise NotImplementedError
+
+    def draw_background(self, painter: QPainter) -> None:
+        view, names = self.axes(self.frame) if self.frame else (None, ("", ""))
+        area, ratio = self.area, self.devicePixelRatio()
+        if (wanted := (view, names, self.theme, area, ratio)) != self._painted:
+            self._painted, self._background = wanted, QPixmap(self.size() * ratio)
+            self._background.setDevicePixelRatio(ratio)
+            self._background.fill(tint(self.theme.plot, 1))
+            if view:
+                with QPainter(self._background) as behind:
+                    behind.setFont(self.font())
+                    behind.translate(area.topLeft())
+                    draw_axes(behind, view, self.theme, names)
+        painter.drawPixmap(0, 0, self._background)
+        painter.translate(area.topLeft())
+
+
+class UnmixedPlot(Plot):
+    digits = 3
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__(theme, "Scatter plot of the results")
+        self.setToolTip("The two results against each other. Well unmixed, the cloud is upright.")
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(9, 7) * self.fontMetrics().height()
+        return QSize(9, 8) * self.fontMetrics().height()
+
+    def axes(self, frame: Frame) -> tuple[View | None, tuple[str, str]]:
+        return frame.unmixed_view, RESULT_NAMES
 
     def draw(self, painter: QPainter, frame: Frame) -> None:
-        painter.translate(self.area.topLeft())
         paint_unmixed(painter, frame, self.theme)

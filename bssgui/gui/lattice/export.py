@@ -9,9 +9,9 @@ from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QApplication, QFrame, QGraphicsScene, QGraphicsView
 
-from bssgui.gui.lattice.ink import Align, pen, plot_area
+from bssgui.gui.lattice.ink import Align, draw_axes, pen, plot_area
 from bssgui.gui.lattice.layers import LAYERS, draw_sign
-from bssgui.gui.lattice.painting import ScatterPainter, paint_unmixed
+from bssgui.gui.lattice.painting import RESULT_NAMES, ScatterPainter, mixture_names, paint_unmixed
 from bssgui.gui.lattice.scoreboard import board_size, paint_board
 from bssgui.gui.theme import LIGHT, Theme
 from bssgui.gui.widgets.figure import save_figure
@@ -58,15 +58,16 @@ class _Figure(QGraphicsScene):
             painter.setPen(pen(theme.text))
             painter.drawText(box.adjusted(28, 0, 180, 0), Align.AlignVCenter, LAYERS[name].label)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        for area, paint in (
-            (self._big, ScatterPainter(painter, frame, self._layers, theme).paint),
-            (self._small, lambda: paint_unmixed(painter, frame, theme)),
-            (_SIDE, lambda: paint_board(painter, _SIDE.width(), frame, theme)),
-        ):
-            painter.save()
-            painter.translate(area.topLeft())
-            paint()
-            painter.restore()
+        painter.translate(self._big.topLeft())
+        draw_axes(painter, frame.view, theme, mixture_names(frame))
+        ScatterPainter(painter, frame, self._layers, theme).paint()
+        painter.translate(self._small.topLeft() - self._big.topLeft())
+        if frame.unmixed_view:
+            draw_axes(painter, frame.unmixed_view, theme, RESULT_NAMES)
+        paint_unmixed(painter, frame, theme)
+        painter.translate(_SIDE.topLeft() - self._small.topLeft())
+        paint_board(painter, _SIDE.width(), frame, theme)
+        painter.translate(-_SIDE.topLeft())
 
 
 def save_plot(

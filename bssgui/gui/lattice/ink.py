@@ -1,35 +1,38 @@
 """Painting that the tab's plots share: pens, labelled axes and density images."""
 
 import math
+import re
 from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QLineF, QMargins, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QImage, QPaintEngine, QPainter, QPen
 
 from bssgui.gui.theme import Theme
 from bssgui.runtime.lattice_raster import DOT, View
 
 Align = Qt.AlignmentFlag
+# As plain numbers: Qt's flags are slow to combine and to pass.
+CENTRED = int(Align.AlignCenter | Qt.TextFlag.TextDontClip)
+RIGHT = int(Align.AlignRight | Qt.TextFlag.TextDontClip)
 SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
 
 
+@lru_cache(maxsize=256)
 def tint(colour: str, alpha: float) -> QColor:
     tinted = QColor(colour)
     tinted.setAlphaF(alpha)
     return tinted
 
 
-def pen(colour: str | QColor, width: float = 1.0, style: Qt.PenStyle = SOLID) -> QPen:
-    return QPen(QColor(colour), width, style, Qt.PenCapStyle.FlatCap)
+@lru_cache(maxsize=256)
+def pen(colour: str, width: float = 1.0, style: Qt.PenStyle = SOLID, alpha: float = 1.0) -> QPen:
+    return QPen(tint(colour, alpha), width, style, Qt.PenCapStyle.FlatCap)
 
 
 def minus(text: str) -> str:
     """With real minus signs before numbers."""
-    return "".join(
-        "−" if char == "-" and after.isdigit() else char
-        for char, after in zip(text, f"{text[1:]} ", strict=False)
-    )
+    return re.sub(r"-(?=\d)", "−", text)
 
 
 def plot_area(rect: QRect, metrics: QFontMetrics, digits: int) -> QRect:
@@ -59,20 +62,19 @@ def draw_axes(painter: QPainter, view: View, theme: Theme, names: tuple[str, str
         x, text = (tick * step - left) * view.scale, minus(f"{tick * step / 10**power:.6g}")
         painter.drawLine(QLineF(x, height, x, height + 3))
         if x + len(text) * room / 2 < width + 6:
-            painter.drawText(QRectF(x - 60, height + 2, 120, line), Align.AlignCenter, text)
+            painter.drawText(QRectF(x - 60, height + 2, 120, line), CENTRED, text)
     for tick in range(math.ceil(bottom / step), math.floor(top / step) + 1):
         y, text = (top - tick * step) * view.scale, minus(f"{tick * step / 10**power:.6g}")
         painter.drawLine(QLineF(-4, y, -1, y))
         if y > line / 2 - 4:
             widest = max(widest, len(text) * room)
-            painter.drawText(QRectF(-126, y - line / 2, 120, line), Align.AlignRight, text)
+            painter.drawText(QRectF(-126, y - line / 2, 120, line), RIGHT, text)
     painter.setPen(pen(theme.text))
-    centred = Align.AlignCenter | Qt.TextFlag.TextDontClip
-    painter.drawText(QRectF(0, height + line, width, line), centred, minus(names[0] + unit))
+    painter.drawText(QRectF(0, height + line, width, line), CENTRED, minus(names[0] + unit))
     painter.save()
     painter.translate(-max(widest, 2 * room) - line - 6, height)
     painter.rotate(-90)
-    painter.drawText(QRectF(0, 0, height, line), centred, minus(names[1] + unit))
+    painter.drawText(QRectF(0, 0, height, line), CENTRED, minus(names[1] + unit))
     painter.restore()
 
 
@@ -81,9 +83,8 @@ def draw_density(painter: QPainter, levels: np.ndarray, theme: Theme) -> None:
     image = QImage(levels.data, width, height, width, QImage.Format.Format_Indexed8)
     image.setColorTable(_shades(theme.text))
     # Enlarged first, because a slide program would blur an SVG's small picture.
-    scale = DOT * (1 if painter.paintEngine().type() == painter.paintEngine().Type.Raster else 2)
-    if scale > DOT:
-        image = image.scaled(width * scale, height * scale)
+    if painter.paintEngine().type() != QPaintEngine.Type.Raster:
+        image = image.scaled(width * 2 * DOT, height * 2 * DOT)
     painter.drawImage(QRect(0, 0, width * DOT, height * DOT), image)
 
 
@@ -93,7 +94,7 @@ def draw_label(painter: QPainter, centre: QPointF, text: str, colour: str, theme
     box.moveCenter(centre)
     painter.fillRect(box, tint(theme.plot, 0.8))
     painter.setPen(pen(colour))
-    painter.drawText(box, Align.AlignCenter, text)
+    painter.drawText(box, CENTRED, text)
 
 
 def _round_step(least: float) -> float:

@@ -13,7 +13,6 @@ from bssgui.gui.lattice.ink import (
     DOTTED,
     SOLID,
     Align,
-    draw_axes,
     draw_density,
     draw_label,
     pen,
@@ -24,9 +23,15 @@ from bssgui.gui.theme import Theme
 from bssgui.runtime.lattice import Frame
 
 HANDLE_RADIUS = 7
+RESULT_NAMES = "Result y₁ (std. dev.)", "Result y₂"
 _N_SHADES = 8
-_NO_PEN, _NO_BRUSH = Qt.PenStyle.NoPen, Qt.BrushStyle.NoBrush
+_NO_BRUSH = Qt.BrushStyle.NoBrush
 _SMOOTH = QPainter.RenderHint.Antialiasing
+
+
+def mixture_names(frame: Frame) -> tuple[str, str]:
+    band = f" at {hertz:g} Hz, phase-aligned" if (hertz := frame.request.frequency) else ""
+    return f"Mixture x₁{band}", "Mixture x₂"
 
 
 def cell_boxes(frame: Frame, cells: np.ndarray) -> list[QRectF]:
@@ -48,14 +53,13 @@ class ScatterPainter:
     ) -> None:
         self._painter, self._frame, self._layers, self._theme = painter, frame, layers, theme
         self._view = frame.view
+        self._corner = frame.view.to_plane(np.zeros(2)).tolist()
         self._area = QRect(0, 0, *frame.view.size)
         self._taken: list[QPointF] = []  # marks and labels that a line's name must keep clear of
         self._colours = {name: layer.colour(theme) for name, layer in LAYERS.items()}
 
     def paint(self, active_handle: int | None = None) -> None:
         painter, frame, layers = self._painter, self._frame, self._layers
-        band = f" at {hertz:g} Hz, phase-aligned" if (hertz := frame.request.frequency) else ""
-        draw_axes(painter, self._view, self._theme, (f"Mixture x₁{band}", "Mixture x₂"))
         painter.save()
         painter.setClipRect(self._area, Qt.ClipOperation.IntersectClip)
         if "points" in layers:
@@ -68,19 +72,20 @@ class ScatterPainter:
         handles = frame.handles if "truth" in layers else None
         if handles is not None:
             self._taken += [*map(self._at, handles), *(self._beside(tip, -1.1) for tip in handles)]
-            painter.setPen(pen(tint(self._colours["truth"], 0.75), 5))
+            painter.setPen(pen(self._colours["truth"], 6, alpha=0.7))
             for tip in handles:
                 painter.drawLine(self._at(np.zeros(2)), self._at(tip))
         if frame.analysis:
             self._geometry(frame.analysis)
         for index, tip in enumerate(() if handles is None else handles):
             self._handle(index, tip, index == active_handle)
-        if doubt := frame.estimate.doubt:
-            self._warning(doubt if frame.estimate.mixing is None else f"Not to be trusted. {doubt}")
+        if doubt := frame.answer.doubt:
+            self._warning(doubt if frame.answer.mixing is None else f"Not to be trusted. {doubt}")
         painter.restore()
 
     def _at(self, point: np.ndarray) -> QPointF:
-        return QPointF(*self._view.to_pixels(point).tolist())
+        (x, y), (x0, y0), scale = point.tolist(), self._corner, self._view.scale
+        return QPointF((x - x0) * scale, (y0 - y) * scale)
 
     def _line(self, through: np.ndarray, direction: np.ndarray) -> QLineF:
         """A line across the whole view, and not much longer: dashes cost by their length."""
@@ -100,8 +105,9 @@ class ScatterPainter:
                 painter.fillRect(box, colours[shade])
             rows, columns = shades.shape
             (left, bottom), (right, top) = self._view.to_pixels(np.array([cloud.low, cloud.high]))
-            xs, ys = np.linspace(left, right, columns + 1), np.linspace(top, bottom, rows + 1)
-            painter.setPen(pen(tint(self._theme.muted, 0.22)))
+            xs = left + (right - left) / columns * np.arange(columns + 1)
+            ys = top + (bottom - top) / rows * np.arange(rows + 1)
+            painter.setPen(pen(self._theme.muted, alpha=0.22))
             painter.drawLines([QLineF(x, top, x, bottom) for x in xs.round().tolist()])
             painter.drawLines([QLineF(left, y, right, y) for y in ys.round().tolist()])
         painter.setBrush(_NO_BRUSH)
@@ -151,13 +157,13 @@ class ScatterPainter:
         self._painter.drawLines([QLineF(self._at(start), self._at(end)) for start, end in pairs])
 
     def _axes(self, name: str, style: Qt.PenStyle) -> None:
-        estimate = self._frame.estimate_by(name == "refined")
+        estimate = self._frame.refined if name == "refined" else self._frame.paper
         if name not in self._layers or estimate.mixing is None or not self._frame.analysis:
             return
         colour = self._colours[name]
         for number, axis in enumerate(estimate.mixing.T, 1):
             line = self._line(self._frame.analysis.cloud.mean, axis)
-            doubted = pen(tint(colour, 0.55), 1, DASHED)
+            doubted = pen(colour, 1, DASHED, 0.7)
             self._painter.setPen(doubted if estimate.doubt else pen(colour, 2, style))
             self._painter.drawLine(line)
             if self._frame.request.refined == (name == "refined"):
@@ -169,13 +175,13 @@ class ScatterPainter:
         colour, mean = self._colours["strips"], analysis.cloud.mean
         for source, strips in enumerate(analysis.strips):
             own, other = analysis.strip_axes.T[source], analysis.strip_axes.T[1 - source]
-            self._painter.setPen(pen(tint(colour, 0.45)))
+            self._painter.setPen(pen(colour, alpha=0.45))
             self._painter.drawLines([self._line(mean + at * own, other) for at in strips.cuts])
             centres = strips.centres[strips.counts > 0] @ np.array([own, other])
             self._dots(mean + centres, colour, 3.5)
 
     def _dots(self, points: np.ndarray, colour: str, radius: float) -> None:
-        places = [QPointF(*place) for place in self._view.to_pixels(points).tolist()]
+        places = [self._at(point) for point in points]
         if len(places) > 400:
             self._painter.setRenderHint(_SMOOTH, False)
             self._painter.setPen(pen(colour, 1))
@@ -234,12 +240,11 @@ def paint_unmixed(painter: QPainter, frame: Frame, theme: Theme) -> None:
         area = QRect(0, 0, *frame.request.unmixed_size)
         painter.drawText(area, Align.AlignCenter, "Nothing to unmix")
         return
-    draw_axes(painter, view, theme, ("Result y₁ (std. dev.)", "Result y₂"))
     width, height = view.size
     painter.save()
     painter.setClipRect(QRect(0, 0, width, height), Qt.ClipOperation.IntersectClip)
     draw_density(painter, image, theme)
-    if not frame.estimate.doubt:
+    if not frame.answer.doubt:
         painter.setPen(pen(LAYERS["refined" if frame.request.refined else "paper"].colour(theme)))
         painter.drawLine(0, height // 2, width, height // 2)
         painter.drawLine(width // 2, 0, width // 2, height)

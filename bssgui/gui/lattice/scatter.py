@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QWheelEvent
-from PySide6.QtWidgets import QSizePolicy
 
-from bssgui.gui.lattice.canvas import Canvas
-from bssgui.gui.lattice.ink import Align, pen, plot_area, tint
-from bssgui.gui.lattice.painting import HANDLE_RADIUS, ScatterPainter, cell_boxes
+from bssgui.gui.lattice.canvas import Plot
+from bssgui.gui.lattice.ink import Align, pen, tint
+from bssgui.gui.lattice.painting import HANDLE_RADIUS, ScatterPainter, cell_boxes, mixture_names
 from bssgui.gui.theme import Theme
 from bssgui.runtime.lattice import Frame
 from bssgui.runtime.lattice_raster import View
@@ -25,7 +24,7 @@ HELP = (
 )
 
 
-class ScatterPlot(Canvas):
+class ScatterPlot(Plot):
     """`axis_moved` gives a column of A: its index and its two entries."""
 
     axis_moved = Signal(int, float, float)
@@ -42,13 +41,7 @@ class ScatterPlot(Canvas):
         self._keyboard_handle = 0
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleDescription(HELP)
-
-    @property
-    def area(self) -> QRect:
-        return plot_area(self.rect(), self.fontMetrics(), 5)
 
     @property
     def holds_view(self) -> bool:
@@ -91,8 +84,10 @@ class ScatterPlot(Canvas):
             + (f"\n{excluded:,} more inside R" if excluded else "")
         )
 
+    def axes(self, frame: Frame) -> tuple[View | None, tuple[str, str]]:
+        return frame.view, mixture_names(frame)
+
     def draw(self, painter: QPainter, frame: Frame) -> None:
-        painter.translate(self.area.topLeft())
         by_key = self._keyboard_handle if self.hasFocus() else None
         active = by_key if self._handle is None else self._handle
         ScatterPainter(painter, frame, self.layers, self.theme).paint(active)
@@ -190,7 +185,8 @@ class ScatterPlot(Canvas):
             super().keyPressEvent(event)
 
     def _pixel(self, position: QPointF) -> np.ndarray:
-        return np.array([position.x() - self.area.x(), position.y() - self.area.y()])
+        inside = position - self.area.topLeft().toPointF()
+        return np.array([inside.x(), inside.y()])
 
     def _tips(self) -> np.ndarray | None:
         if not self.frame or self.frame.handles is None or "truth" not in self.layers:

@@ -10,14 +10,12 @@ from PySide6.QtWidgets import QSizePolicy
 
 from bssgui.core.lattice import paper
 from bssgui.gui.lattice.canvas import Canvas
-from bssgui.gui.lattice.ink import Align, minus, pen, tint
+from bssgui.gui.lattice.ink import CENTRED, RIGHT, minus, pen, tint
 from bssgui.gui.lattice.layers import LAYERS
 from bssgui.gui.theme import Theme
 from bssgui.runtime.lattice import Frame
 from bssgui.runtime.lattice_lessons import PRINTED_OPTIONS
 from bssgui.scenes.teaching import Recipe
-
-_CENTRED = Align.AlignCenter | Qt.TextFlag.TextDontClip
 
 
 @dataclass(frozen=True)
@@ -32,16 +30,17 @@ class Column:
 
 def columns(frame: Frame) -> list[Column]:
     truth = frame.mixture.mixing
-    scored = frame.score(True) is not None
+    scored = frame.refined.error is not None
     title = "True gains" if frame.mixture.delayed else "True A"
     found = [Column("truth", title, truth, ("Error E", "Crosstalk (dB)") if scored else ())]
-    for layer, title, refined in ("paper", "Paper's W", False), ("refined", "Refined W", True):
-        score, doubted = frame.score(refined), bool(frame.estimate_by(refined).doubt)
-        lines = (f"{score.error:.4f}", _decibels(score.crosstalk)) if score else ()
-        matrix = frame.printed_matrix(refined)
+    answers = ("paper", "Paper's W", frame.paper), ("refined", "Refined W", frame.refined)
+    for layer, title, answer in answers:
+        matrix, doubted, levels = answer.printed, bool(answer.doubt), answer.crosstalk
+        lines = () if levels is None else (f"{answer.error:.4f}", _decibels(levels))
         if doubted and matrix is not None:
-            title, lines = f"{title}?", lines or ("not trusted",)
-        found.append(Column(layer, title, matrix, lines, refined == frame.request.refined, doubted))
+            title, lines = f"{title}?", lines or ("not trusted", "")
+        chosen = frame.request.refined == (layer == "refined")
+        found.append(Column(layer, title, matrix, lines, chosen, doubted))
     return found if truth is not None else found[1:]
 
 
@@ -70,20 +69,20 @@ def paint_board(painter: QPainter, width: int, frame: Frame, theme: Theme) -> No
         if column.chosen:
             painter.fillRect(QRectF(box.x(), 0, wide, 5.5 * line), tint(colour, 0.1))
         painter.setPen(pen(colour))
-        painter.drawText(box, _CENTRED, column.title)
+        painter.drawText(box, CENTRED, column.title)
         painter.setPen(pen(theme.muted if column.doubted else theme.text))
         _paint_matrix(painter, box.translated(0, line), column.matrix, 3)
         for row, text in enumerate(column.lines):
-            painter.drawText(box.translated(0, (3.2 + row) * line), _CENTRED, text)
+            painter.drawText(box.translated(0, (3.2 + row) * line), CENTRED, text)
     if repeats_the_paper(frame):
         box = QRectF(0, 5.75 * line, wide, line)
         painter.setPen(pen(theme.grid))
         painter.drawLine(QPointF(0, 5.5 * line), QPointF(width, 5.5 * line))
         painter.setPen(pen(theme.text))
-        painter.drawText(box.adjusted(0, 0, 0, line), _CENTRED, "Printed in\nthe paper")
+        painter.drawText(box.adjusted(0, 0, 0, line), CENTRED, "Printed in\nthe paper")
         _paint_matrix(painter, box.translated(wide, 0), np.array(paper.PRINTED_ESTIMATE), 2)
         figures = f"E = {paper.PRINTED_ERROR}\n{_decibels(paper.PRINTED_CROSSTALK)} dB"
-        painter.drawText(box.adjusted(2 * wide, 0, 2 * wide, line), _CENTRED, figures)
+        painter.drawText(box.adjusted(2 * wide, 0, 2 * wide, line), CENTRED, figures)
 
 
 def _decibels(levels: Sequence[float] | np.ndarray) -> str:
@@ -95,14 +94,15 @@ def _paint_matrix(painter: QPainter, box: QRectF, matrix: np.ndarray | None, dec
     """`box` is the first of its two lines."""
     line = box.height()
     if matrix is None:
-        painter.drawText(box.translated(0, line / 2), _CENTRED, "none")
+        painter.drawText(box.translated(0, line / 2), CENTRED, "none")
         return
     half = painter.fontMetrics().horizontalAdvance("−0.000") + 6
     middle = box.center().x()
-    for (row, column), value in np.ndenumerate(matrix):
+    for index, value in enumerate(matrix.ravel().tolist()):
+        row, column = divmod(index, 2)
         text = f"{value:z.{decimals}f}" if abs(value) < 9.9 else f"{value:.3g}"
         cell = QRectF(middle + (column - 1) * half, box.y() + row * line, half - 3, line)
-        painter.drawText(cell, Align.AlignRight | Qt.TextFlag.TextDontClip, minus(text))
+        painter.drawText(cell, RIGHT, minus(text))
     top, bottom = box.y() + 1, box.y() + 2 * line - 1
     for x, serif in (middle - half, 3), (middle + half, -3):
         corners = (x + serif, top), (x, top), (x, bottom), (x + serif, bottom)
@@ -139,6 +139,6 @@ class Scoreboard(Canvas):
 
 def _spoken(column: Column) -> str:
     entries = "none" if column.matrix is None else column.matrix.round(3).tolist()
-    scored = column.layer != "truth" and len(column.lines) == 2
+    scored = column.layer != "truth" and len(column.lines) == 2 and column.lines[1]
     scores = ", error {}, crosstalk {} dB".format(*column.lines) if scored else ""
     return f"{column.title}: {entries}{scores}."

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 
 def _warm_up() -> None:
     from bssgui.runtime.lattice import Request, make_frame
+    from bssgui.scenes.teaching import Recipe
 
-    make_frame(Request())
+    make_frame(Request(Recipe(delay=1e-4)))
 
 
 class LatticeTab(QWidget):

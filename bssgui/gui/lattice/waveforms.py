@@ -3,27 +3,28 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QHideEvent, QImage, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QHideEvent, QImage, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QGridLayout, QSizePolicy, QWidget
 
 from bssgui.audio.clip import ClipPlayer
-from bssgui.gui.lattice.ink import Align, pen
+from bssgui.gui.lattice.ink import Align, pen, tint
 from bssgui.gui.theme import Theme
 from bssgui.runtime.lattice import Frame
 
-_ROWS = ("Source s", "purple"), ("Mixture x", "muted"), ("Result y", "green")
+_ROWS = "Source s", "Mixture x", "Result y"
+_FORMAT = QImage.Format.Format_ARGB32_Premultiplied
 
 
 class Waveform(QAbstractButton):
-    def __init__(self, theme: Theme, name: str, role: str) -> None:
+    def __init__(self, theme: Theme, name: str) -> None:
         super().__init__()
-        self.theme, self.role = theme, role
+        self.theme, self._role, self._span = theme, "muted", ""
         self.envelope: np.ndarray | None = None
-        self.span = ""
         self.progress = 0.0
         self.setText(name)
         self.setCheckable(True)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleName(f"Play {name}")
         self.setToolTip(f"Play or stop {name[0].lower()}{name[1:]}.")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -41,48 +42,58 @@ class Waveform(QAbstractButton):
         else:
             super().keyPressEvent(event)
 
+    def show_wave(self, envelope: np.ndarray | None, role: str, span: str) -> None:
+        if (role, span) != (self._role, self._span):
+            self.update()
+        elif not np.array_equal(envelope, self.envelope):  # type: ignore[arg-type]
+            self.update(self._wave_area())  # The heading costs more to paint than the wave.
+        self.envelope, self._role, self._span = envelope, role, span
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, line = self.theme, self.fontMetrics().height()
-        wave = QRectF(self.rect()).adjusted(2, line, -2, -2)
+        theme, wave = self.theme, self._wave_area()
         with QPainter(self) as painter:
-            painter.setPen(pen(theme.blue if self.hasFocus() or self.isChecked() else theme.plot))
-            painter.setBrush(QColor(theme.plot))
-            painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
+            painter.fillRect(event.rect(), tint(theme.plot, 1))
             if self.envelope is not None:
                 self._draw_envelope(painter, wave, self.envelope)
-            ink = theme.text if self.isEnabled() else theme.muted
-            painter.setPen(pen(ink))
-            painter.drawText(self.rect().adjusted(line + 2, 1, 0, 0), Align.AlignLeft, self.text())
-            painter.setPen(pen(theme.muted))
-            corner = self.rect().adjusted(0, 1, -3, 0)
-            if (
-                self.fontMetrics().horizontalAdvance(self.text() + self.span) + 2 * line
-                < self.width()
-            ):
-                painter.drawText(corner, Align.AlignRight, self.span)
-            painter.setPen(pen(ink))
-            sign = QRectF(0.35 * line, 0.3 * line, 0.5 * line, 0.55 * line)
             if self.isChecked():
-                x = wave.left() + self.progress * wave.width()
-                painter.drawLine(QPointF(x, wave.top()), QPointF(x, wave.bottom()))
-                painter.fillRect(sign, QColor(ink))
-            elif self.isEnabled():
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(QColor(ink))
-                tip = QPointF(sign.right(), sign.center().y())
-                painter.drawPolygon([sign.topLeft(), tip, sign.bottomLeft()])
+                x = wave.left() + round(self.progress * (wave.width() - 1))
+                painter.fillRect(x, wave.top(), 1, wave.height(), tint(theme.text, 1))
+            if not wave.contains(event.rect()):
+                self._draw_heading(painter)
 
-    def _draw_envelope(self, painter: QPainter, box: QRectF, envelope: np.ndarray) -> None:
+    def _wave_area(self) -> QRect:
+        return self.rect().adjusted(2, self.fontMetrics().height() + 1, -2, -2)
+
+    def _draw_heading(self, painter: QPainter) -> None:
+        theme, metrics = self.theme, self.fontMetrics()
+        line, ink = metrics.height(), theme.text if self.isEnabled() else theme.muted
+        if self.hasFocus() or self.isChecked():
+            painter.setPen(pen(theme.blue))
+            painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
+        words = self.rect().adjusted(line + 2, 1, -3, 0)
+        painter.setPen(pen(ink))
+        painter.drawText(words, Align.AlignLeft, self.text())
+        if metrics.horizontalAdvance(f"{self.text()} {self._span}") < words.width():
+            painter.setPen(pen(theme.muted))
+            painter.drawText(words, Align.AlignRight, self._span)
+        sign = QRectF(0.35 * line, 0.3 * line, 0.5 * line, 0.55 * line)
+        if self.isChecked():
+            painter.fillRect(sign, tint(ink, 1))
+        elif self.isEnabled():
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(tint(ink, 1))
+            tip = QPointF(sign.right(), sign.center().y())
+            painter.drawPolygon([sign.topLeft(), tip, sign.bottomLeft()])
+
+    def _draw_envelope(self, painter: QPainter, box: QRect, envelope: np.ndarray) -> None:
         """As a picture, which is several times as quick as a line for each column."""
-        heights = np.linspace(1, -1, max(int(box.height()), 2))[:, None]
-        slack = 1 / len(heights)
-        inside = (heights >= envelope[0] - slack) & (heights <= envelope[1] + slack)
-        pixels = inside * np.uint32(QColor(getattr(self.theme, self.role)).rgba())
-        rows, columns = pixels.shape
-        painter.drawImage(
-            box, QImage(pixels.data, columns, rows, QImage.Format.Format_ARGB32_Premultiplied)
-        )
+        n_rows = max(box.height(), 2)
+        bottom, top = ((1 - envelope) * ((n_rows - 1) / 2) + 0.5).astype(np.int16)
+        rows = np.arange(n_rows, dtype=np.int16)[:, None]
+        colour = np.uint32(tint(getattr(self.theme, self._role), 1).rgba())
+        pixels = ((rows >= top) & (rows <= bottom)) * colour
+        painter.drawImage(box, QImage(pixels.data, len(top), n_rows, _FORMAT))
 
 
 class Waveforms(QWidget):
@@ -99,9 +110,9 @@ class Waveforms(QWidget):
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(3)
-        for row, (name, role) in enumerate(_ROWS):
+        for row, name in enumerate(_ROWS):
             for column, index in enumerate("₁₂"):
-                button = self.buttons[row, column] = Waveform(theme, name + index, role)
+                button = self.buttons[row, column] = Waveform(theme, name + index)
                 button.clicked.connect(partial(self._play, row, column))
                 grid.addWidget(button, row, column)
 
@@ -114,15 +125,12 @@ class Waveforms(QWidget):
             if n >= rate
             else f"{1000 * n / rate:.0f} ms"
         )
+        roles = "purple", "muted", "green" if frame.request.refined else "red"
         for (row, column), button in self.buttons.items():
             pair = frame.envelopes[row]
-            button.envelope = pair[column] if pair else None
-            button.span = span if pair else ""
+            button.show_wave(pair[column] if pair else None, roles[row], span if pair else "")
             button.setVisible(row > 0 or frame.mixture.sources is not None)
-            button.setEnabled(bool(pair and frame.mixture.rate))
-            if row == 2:
-                button.role = "green" if frame.request.refined else "red"
-            button.update()
+            button.setEnabled(bool(pair and rate))
 
     def apply_theme(self, theme: Theme) -> None:
         for button in self.buttons.values():
