@@ -1,7 +1,9 @@
 """Arguments and output that several commands share."""
 
 import argparse
+import signal
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
@@ -35,6 +37,19 @@ def add_device_arguments(parser: argparse.ArgumentParser) -> None:
 def tell(messages: Iterable[str]) -> None:
     for message in messages:
         print(f"bssgui: {message}", file=sys.stderr)
+
+
+@contextmanager
+def on_interrupt(handler: Callable[..., object] = signal.default_int_handler) -> Iterator[None]:
+    """Ctrl-C and a plain `kill` both call `handler`, so that neither leaves a temporary file."""
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
+    before = {number: signal.signal(number, handler) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, previous in before.items():
+            signal.signal(number, previous)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""bssgui devices"""
+"""`bssgui devices`."""
 
 import argparse
 

@@ -2,12 +2,19 @@
 
 import argparse
 import os
+import threading
 from dataclasses import fields, replace
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bssgui.cli.common import add_device_arguments, add_wiring_arguments, progress_bar, tell
+from bssgui.cli.common import (
+    add_device_arguments,
+    add_wiring_arguments,
+    on_interrupt,
+    progress_bar,
+    tell,
+)
 from bssgui.core.errors import InputError
 from bssgui.core.settings import FLAGS, KNOBS, METHODS, Settings
 
@@ -66,6 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )  # fmt: skip
 
 
+@on_interrupt()
 def run(arguments: argparse.Namespace) -> int:
     if bool(arguments.inputs) == (arguments.device is not None):
         raise InputError("Give either an input file or --device.")
@@ -141,9 +149,25 @@ def _from_device(
     if arguments.seconds is None or not 0.1 <= arguments.seconds < inf:
         raise InputError("With --device, say how long to listen with --seconds, 0.1 or more.")
     choice = DeviceChoice(arguments.device, arguments.device_channels, arguments.device_rate)
-    with progress_bar(arguments.seconds) as progress:
+    listening, stop = threading.Event(), threading.Event()
+
+    def interrupt(*signal: object) -> None:
+        """Live sound cannot be had again, so the first Ctrl-C ends the recording and keeps it."""
+        if stop.is_set() or not listening.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    with on_interrupt(interrupt), progress_bar(arguments.seconds) as draw:
+
+        def progress(seconds: float) -> None:
+            listening.set()
+            draw(seconds)
+
         messages = enhance_device(
             choice, arguments.seconds, wiring, settings, Path(arguments.output), arguments.report,
-            progress, protected,
+            progress, protected, stop,
         )  # fmt: skip
     tell(messages)
+    if stop.is_set():
+        tell([f"{arguments.output} holds what was heard until now."])
+        raise KeyboardInterrupt

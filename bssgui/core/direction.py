@@ -49,7 +49,7 @@ def _search_grid(flat_positions: tuple[float, ...], framing: Framing) -> tuple[n
     positions = np.reshape(flat_positions, (-1, 2))
     angles = candidate_angles(positions)
     grid = steering_vectors(plane_wave_delays(positions, angles), framing.frequencies)
-    return angles, grid.conj().reshape(len(angles), -1).astype(np.complex64)
+    return angles, grid.reshape(len(angles), -1).astype(np.complex64).view(np.float32)
 
 
 def _speech_phases(steering: np.ndarray, framing: Framing) -> np.ndarray:
@@ -61,7 +61,9 @@ def _speech_phases(steering: np.ndarray, framing: Framing) -> np.ndarray:
 def estimate_direction(steering: np.ndarray, framing: Framing, positions: np.ndarray) -> float:
     """The angle whose plane wave best fits the phases of `steering`, `(n_channels, n_bins)`."""
     angles, grid = _search_grid(tuple(positions.ravel()), framing)
-    return float(angles[np.argmax((grid @ _speech_phases(steering, framing).ravel()).real)])
+    phases = _speech_phases(steering, framing).ravel().view(np.float32)
+    # Not `@`: BLAS would wake threads that then spin and compete with the audio.
+    return float(angles[np.argmax(np.einsum("ai,i->a", grid, phases))])
 
 
 def estimate_delays(

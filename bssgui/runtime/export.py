@@ -2,10 +2,11 @@
 
 import csv
 import io
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, astuple, fields
-from itertools import chain, groupby
+from itertools import chain, groupby, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -113,8 +114,9 @@ def enhance_device(
     report: Path | None = None,
     progress: Callable[[float], None] = lambda seconds: None,
     protected: Sequence[Path] = (),
+    stop: threading.Event | None = None,
 ) -> list[str]:
-    """`write_results` for a device. If the device is lost, what it gave until then is kept."""
+    """`write_results` for a device. If it is lost or `stop` is set, what came before is kept."""
     for target in filter(None, (output, report)):
         refuse_overwriting(target, *protected)
     capture, wiring = open_device(choice, wiring)
@@ -122,7 +124,7 @@ def enhance_device(
 
     def until_lost(chunks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
         try:
-            yield from chunks
+            yield from takewhile(lambda chunk: not (stop and stop.is_set()), chunks)
         except DeviceLost as error:
             losses.append(error)
 
