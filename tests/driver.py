@@ -14,7 +14,9 @@ NO_KEYS = Qt.KeyboardModifier.NoModifier
 def run_for(seconds):
     """Unlike QTest.qWait, this lets other Python threads run."""
     loop = QEventLoop()
-    QTimer.singleShot(round(1000 * seconds), Qt.TimerType.PreciseTimer, loop.quit)
+    timer = QTimer(singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(loop.quit)
+    timer.start(round(1000 * seconds))
     loop.exec()
 
 

@@ -41,6 +41,7 @@ class Status(QStatusBar):
         )  # fmt: skip
         for widget in (self.activity, self.progress, self.cancel, self.health):
             self.addPermanentWidget(widget)
+        self.setContentsMargins(4, 0, 8, 0)
         self.setSizeGripEnabled(False)
         self.setFixedHeight(self.fontMetrics().height() + 10)
 

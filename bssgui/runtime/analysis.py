@@ -13,8 +13,8 @@ from bssgui.runtime.rendering import Rendering, render
 from bssgui.runtime.stream import make_stage
 from bssgui.runtime.threads import Worker
 from bssgui.runtime.tiles import Tile
-from bssgui.runtime.track import Excerpt, Track, spatial_part
-from bssgui.runtime.views import MAIN, Request, Shown
+from bssgui.runtime.track import Excerpt, Track
+from bssgui.runtime.views import MAIN, Request, Shown, spatial_part
 
 CACHE_BYTES = 350 << 20
 _AHEAD_SECONDS = 4.0

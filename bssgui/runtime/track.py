@@ -3,8 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Collection
 from copy import deepcopy
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from bssgui.core.settings import Settings
@@ -16,12 +15,6 @@ from bssgui.runtime.views import Detail
 
 _SEGMENT_SECONDS = 3
 _MOST_CHECKPOINTED_CHANNELS = 600
-
-
-@lru_cache(maxsize=64)
-def spatial_part(settings: Settings) -> Settings:
-    """Settings that differ only in α and β share a track."""
-    return replace(settings, oversubtraction=Settings.oversubtraction, floor=Settings.floor)
 
 
 @dataclass(frozen=True, eq=False)

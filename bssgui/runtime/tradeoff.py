@@ -24,10 +24,10 @@ class Measure(NamedTuple):
     """False for the estimates, which stand in only where there are no references."""
     help: str
 
-    def text(self, value: float | None) -> str:
-        if value is None or not np.isfinite(value):
-            return "–"
-        return f"{value:.1f} dB" if self.unit == "dB" else f"{value:.2f}"
+    def text(self, value: float) -> str:
+        if not np.isfinite(value):
+            return "needs a pause" if self.needs_references is None else "needs speech"
+        return f"{value:.1f} dB".replace("-", "−") if self.unit == "dB" else f"{value:.2f}"
 
 
 MEASURES = {

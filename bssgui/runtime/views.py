@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -50,6 +51,12 @@ class TalkerRequest:
     online: bool = False
 
 
+@lru_cache(maxsize=64)
+def spatial_part(settings: Settings) -> Settings:
+    """Settings that differ only in α and β learn the same."""
+    return replace(settings, oversubtraction=Settings.oversubtraction, floor=Settings.floor)
+
+
 def comparisons(settings: Settings) -> dict[str, Settings]:
     """The other methods at the same α and β. Only the paper's two share a scale for K_th."""
     own = Settings(oversubtraction=settings.oversubtraction, floor=settings.floor)
@@ -80,11 +87,15 @@ class Detail:
 
 @dataclass(frozen=True, eq=False)
 class Shown:
-    """A block, with the settings that made it: it is stale if they are no longer the lane's."""
+    """A block, with the settings that made it."""
 
     block: Block
     settings: Settings
     detail: Detail | None = None
+
+    def is_stale(self, settings: Settings) -> bool:
+        """Whether it must be learnt again. α and β follow too quickly to be worth marking."""
+        return spatial_part(self.settings) != spatial_part(settings)
 
     def voiced_at(self, threshold: float | None) -> bool:
         """The label under another K_th, which is known before anything is learnt again."""

@@ -155,7 +155,8 @@ class FilterRow(Row):
         super().apply_theme(theme)
         self.axis.setTicks([[(0.5, "Filter")]])
         self.axis.setStyle(tickLength=0)
-        self.setFixedHeight(self.timeline.fontMetrics().height() + 4)
+        for part in (self, self.axis):
+            part.setFixedHeight(self.timeline.fontMetrics().height() + 4)
 
     def show_blocks(self, curve: Curve) -> None:
         self._runs = []

@@ -208,7 +208,7 @@ class EnhanceTab(QWidget):
         if self._tuning.pins:
             name = "now" if lane == MAIN else lane
             colour = {"now": theme.blue, "A": theme.orange, "B": theme.purple}[name]
-        stale = [studio.live is None and each.settings != settings for each in blocks]
+        stale = [studio.live is None and each.is_stale(settings) for each in blocks]
         return Curve(name, colour, blocks, stale)
 
     def _load_blocks(self, start: float, end: float) -> None:
@@ -246,7 +246,7 @@ class EnhanceTab(QWidget):
             shown.block if shown else None,
             shown is not None and shown.voiced_at(threshold),
             self._estimated,
-            stale=shown is not None and shown.settings != settings,
+            stale=shown is not None and shown.is_stale(settings),
         )
         if threshold is None and shown:
             threshold = shown.block.threshold

@@ -1,6 +1,7 @@
 """One plot of a timeline."""
 
 from collections.abc import Sequence
+from math import ceil, floor
 from typing import TYPE_CHECKING, Any
 
 import pyqtgraph as pg
@@ -12,6 +13,16 @@ from bssgui.gui.widgets.axes import style_axis
 
 if TYPE_CHECKING:
     from bssgui.gui.timeline.widget import Timeline
+
+
+class _LevelAxis(pg.AxisItem):
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        """Two lines apart, and none at the very top, where it would meet the row above."""
+        line = 1.1 * self.label.font().pointSizeF() * 96 / 72 * (high - low) / max(size, 1)
+        steps = (unit * 10.0**power for power in range(-1, 7) for unit in (1, 2, 5))
+        step = next((step for step in steps if step >= 1.6 * line), high - low)
+        ticks = range(ceil(low / step), floor((high - 0.6 * line) / step) + 1)
+        return [(step, [step * tick for tick in ticks])]
 
 
 class Row(pg.ViewBox):
@@ -28,11 +39,11 @@ class Row(pg.ViewBox):
         self.legend: Sequence[tuple[str, str]] = ()
         """Names and their colours."""
         self.stretch = stretch
-        self.axis = pg.AxisItem("left", linkView=self, maxTickLength=4)
+        self.axis = _LevelAxis("left", linkView=self, maxTickLength=4)
         self.axis.setCacheMode(self.CacheMode.DeviceCoordinateCache)
         self._unit = unit
-        self._levels = (0.0, 1.0)
-        self.setRange(xRange=(0, 1), yRange=self._levels)
+        self.levels = (0.0, 1.0)
+        self.setRange(xRange=(0, 1), yRange=self.levels)
         self.setToolTip(help_text)
         self.setMinimumHeight(0)
 
@@ -41,13 +52,13 @@ class Row(pg.ViewBox):
         self.axis.setWidth(self.timeline.axis_width)
 
     def set_levels(self, low: float, high: float) -> None:
-        if (low, high) != self._levels:
-            self._levels = low, high
+        if (low, high) != self.levels:
+            self.levels = low, high
             self.setYRange(low, high)
 
     def to_pixels(self) -> QTransform:
         """From seconds and this row's unit."""
-        low, high = self._levels
+        low, high = self.levels
         across, down = self.timeline.pixels_per_second, self.height() / (high - low)
         return QTransform(across, 0, 0, -down, self.timeline.x_of(0), high * down)
 

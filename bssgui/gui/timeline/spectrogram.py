@@ -35,6 +35,7 @@ class ColourScale(pg.ViewBox):
         """Whether the last frame ran out of time to scale its pictures."""
         self._map = pg.colormap.get("magma")
         self._deadline = inf
+        self._slack_db = 0
         self._peaks: dict[Tile, float] = {}
         self._set_top(-20)
 
@@ -52,11 +53,16 @@ class ColourScale(pg.ViewBox):
         self._peaks = {tile: self._peaks.get(tile) or _peak_db(tile) for tile in tiles}
         peak = max(self._peaks.values())
         # Slow to come down, so that a pause does not change the colours.
-        if peak > LOWEST_DB + 10 and not -25 < peak - self.top_db < 8:
-            self._set_top(10 * round(peak / 10))
+        if peak > LOWEST_DB + 10 and not -self._slack_db < peak - self.top_db < 8:
+            self._set_top(5 * round(peak / 5))
+            self._slack_db = 20
         self.top_hz = max(tile.top_hz for tile in tiles)
         for row in rows:
             row.set_levels(0, self.top_hz / 1000)
+
+    def forget(self) -> None:
+        """The next input sets the top anew."""
+        self._slack_db = 0
 
     def begin_frame(self, hurry: bool = True) -> None:
         self._deadline = time.perf_counter() + _BUDGET_SECONDS if hurry else inf

@@ -76,6 +76,7 @@ class Timeline(pg.GraphicsLayoutWidget):
         self.axis_width = 3 * self.fontMetrics().height()
         self.setBackground(theme.window)
         style_axis(self._time_axis, theme, "Time (s)")
+        self._time_axis.setHeight(round(2.6 * self.fontMetrics().height()))
         style_axis(self.colours.axis, theme, "Level (dBFS)")
         self.colours.axis.setWidth(self.axis_width + self.fontMetrics().height() // 2)
         for row in self.rows:
@@ -90,6 +91,8 @@ class Timeline(pg.GraphicsLayoutWidget):
 
     def refresh(self, session: Session | None, content: object) -> None:
         """Repaint if time has moved, or if `content` differs from the last call's."""
+        if session is not self.session:
+            self.colours.forget()
         self.session, view, width = session, self.view, self.rows[0].width()
         self._cursor = session.position if session else 0.0
         state = (view.start, view.span, width, self._cursor, session and session.loop, content)
@@ -132,8 +135,8 @@ class Timeline(pg.GraphicsLayoutWidget):
             painter.drawLine(QLineF(self.x_of(time), 0, self.x_of(time), height))
 
         if loop := self.session.loop:
-            veil = QColor(theme.window)
-            veil.setAlphaF(0.5)
+            veil = row.caption_colours()[1]
+            veil.setAlphaF(0.3)
             left, right = map(self.x_of, loop)
             painter.fillRect(area.intersected(QRectF(0, 0, max(left, 0), height)), veil)
             painter.fillRect(area.intersected(QRectF(right, 0, area.width(), height)), veil)

@@ -22,6 +22,7 @@ def still_plot() -> pg.PlotWidget:
     plot = pg.PlotWidget(enableMenu=False)
     plot.setMouseEnabled(False, False)
     plot.hideButtons()
+    plot.getPlotItem().setContentsMargins(0, 8, 6, 0)
     return plot
 
 

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QPushButton,
+    QStyleOptionButton,
     QWidget,
 )
 
@@ -33,8 +34,20 @@ def described(control: Control, name: str, effect: str) -> Control:
     return control
 
 
+class _Button(QPushButton):
+    """Takes the accent colour while it is checked: the style's own shade is too faint."""
+
+    def initStyleOption(self, option: QStyleOptionButton) -> None:
+        super().initStyleOption(option)
+        if self.isChecked():
+            role, colours = QPalette.ColorRole, self.palette()
+            colours.setColor(role.Button, colours.color(role.Highlight))
+            colours.setColor(role.ButtonText, colours.color(role.HighlightedText))
+            option.palette = colours
+
+
 def button(text: str, effect: str, pressed: Callable[[], object]) -> QPushButton:
-    control = described(QPushButton(text), text.rstrip("…"), effect)
+    control = described(_Button(text), text.rstrip("…"), effect)
     control.clicked.connect(lambda: pressed())
     return control
 

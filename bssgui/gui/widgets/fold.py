@@ -1,9 +1,25 @@
 """A heading that folds its controls away."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSizePolicy, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtGui import QFont
+from PySide6.QtWidgets import (
+    QSizePolicy,
+    QStyle,
+    QStyleOptionToolButton,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from bssgui.gui.widgets.controls import described
+
+
+class _Heading(QToolButton):
+    """Its arrow shows that it is open, so it is never drawn pressed."""
+
+    def initStyleOption(self, option: QStyleOptionToolButton) -> None:
+        super().initStyleOption(option)
+        option.state &= ~QStyle.StateFlag.State_On
 
 
 class Fold(QWidget):
@@ -13,10 +29,13 @@ class Fold(QWidget):
         self, title: str, help_text: str, *contents: QWidget, opened: bool = False
     ) -> None:
         super().__init__()
-        self.button = described(QToolButton(), title, help_text)
+        self.button = described(_Heading(), title, help_text)
         self.button.setText(title)
         self.button.setCheckable(True)
-        self.button.setStyleSheet("QToolButton { border: none; font-weight: 600; }")
+        self.button.setAutoRaise(True)
+        bold = QFont()
+        bold.setBold(True)
+        self.button.setFont(bold)
         self.button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self._body = QWidget()

@@ -66,9 +66,11 @@ class MapPage(QWidget):
         column.addWidget(self._stretch)
         column.addLayout(table)
         column.addWidget(side_by_side(label("Map of"), self.measure, stretched=1))
-        column.addWidget(self.plot, 1)
+        column.addWidget(self.plot, 100)
         column.addWidget(self.advice)
         column.addWidget(self.suggest)
+        column.addStretch(1)
+        self.suggest.setEnabled(False)
         self._offer(has_references=False)
 
     @property
@@ -77,6 +79,7 @@ class MapPage(QWidget):
 
     def apply_theme(self, theme: Theme) -> None:
         self._theme, self._drawn = theme, None
+        self.plot.setMaximumHeight(24 * self.fontMetrics().height())
         style_plot(self.plot, theme, "Over-subtraction α", "Floor β")
 
     def rest(self) -> None:
@@ -142,8 +145,7 @@ class MapPage(QWidget):
                 f"★ Best {measure.label}: {measure.text(best[2])} at α {best[0]:g}, β {best[1]:g}."
             )
         elif done:
-            needs = "a pause" if self._chosen == "kurtosis_ratio" else "speech"
-            advice = f"This measure needs {needs} in the stretch."
+            advice = f"{measure.label} {measure.text(np.nan)} in the stretch."
         self._marks.setData(spots)
         self.advice.setText(advice)
         self.suggest.setEnabled(best is not None)

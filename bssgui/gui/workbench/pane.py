@@ -21,7 +21,7 @@ class Workbench(QTabWidget):
         self.threshold_page = ThresholdPage(studio, tuning)
         self.block_page = BlockPage()
         self.addTab(self.map_page, "α and β")
-        self.addTab(self.threshold_page, "K_th")
+        self.addTab(self.threshold_page, "Threshold")
         self.addTab(self.block_page, "Why this score")
         self.setDocumentMode(True)
         self.tabBar().setAccessibleName("Workbench pages")

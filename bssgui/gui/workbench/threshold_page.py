@@ -39,7 +39,7 @@ class ThresholdPage(QWidget):
             still_plot(), "Misses and false alarms",
             "Speech blocks below K_th are missed; other blocks at or above it are false alarms.",
         )  # fmt: skip
-        self._bars = [pg.PlotCurveItem(stepMode="center", fillLevel=0) for _ in range(2)]
+        self._bars = [pg.PlotCurveItem(fillLevel=0) for _ in range(2)]
         self._rates = [pg.PlotCurveItem() for _ in range(2)]
         self._lines = [pg.InfiniteLine(movable=True, bounds=(0, _KNOB.high)) for _ in range(2)]
         self._legends = [plot.addLegend(offset=(-4, 4)) for plot in (self.histogram, self.errors)]
@@ -51,7 +51,7 @@ class ThresholdPage(QWidget):
             plot.addItem(line, ignoreBounds=True)
             line.sigDragged.connect(self._drag)
         self.errors.setYRange(0, 135, padding=0.02)
-        self.errors.getAxis("left").setTickSpacing(50, 25)
+        self.errors.getAxis("left").setTicks([[(tick, str(tick)) for tick in (0, 50, 100)]])
         self.verdict, self.advice = label(wrap=True), label(wrap=True)
         self.suggest = button("Suggest K_th", "Move to the value above.", self._suggest)
         column = QVBoxLayout(self)

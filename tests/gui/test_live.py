@@ -1,0 +1,165 @@
+"""The window on a live input, through real PortAudio and the virtual array."""
+
+import numpy as np
+import pytest
+import soundfile
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from scipy.signal import correlate
+
+import bssgui
+from bssgui.core.metrics import si_sdr
+from bssgui.gui.devices import InputDialog
+from bssgui.runtime.device_input import DeviceChoice
+from bssgui.runtime.microphones import Wiring
+from bssgui.runtime.sources import FrozenSource
+from bssgui.runtime.views import MAIN
+from bssgui.scenes.builtin import load_scene
+from tests.driver import LEFT, run_for, run_until, settle
+from tests.virtual_array import virtual_array
+
+RATE = 16000
+
+
+@pytest.fixture
+def array(station):
+    """Three seconds of noise and three of speech, over and over."""
+    with virtual_array(soundfile.read(station["mix"], frames=6 * RATE)[0], RATE) as array:
+        yield array
+
+
+def listen(window, n_channels=2):
+    window.sources.open(DeviceChoice("default", n_channels, RATE))
+    run_until(lambda: window.studio.live)
+    settle(window)
+    return window.studio.live
+
+
+def wait_for_input(live, seconds):
+    until = live.duration + seconds
+    run_until(lambda: live.duration > until)
+
+
+def test_a_presenter_chooses_listens_records_replays_and_freezes(array, window, answers, tmp_path):
+    studio, speakers = window.studio, array.record()
+    window.transport.hear("output")
+    window.commands["Microphone"].trigger()
+    dialog = window.findChild(InputDialog)
+    run_until(dialog.ok.isEnabled)
+    dialog.n_channels.setValue(2)
+    dialog.rate.show_value(RATE)
+    assert studio.live is None
+    QTest.mouseClick(dialog.ok, LEFT)
+    settle(window)
+    live = studio.live
+    window.activateWindow()
+
+    answers.give(tmp_path / "take.wav")
+    QTest.mouseClick(window.live_bar.record, LEFT)
+    run_until(lambda: live.raw_recorder)
+    began = live.duration
+    wait_for_input(live, 1)
+    QTest.keyClick(window, Qt.Key.Key_B)
+    wait_for_input(live, 0.5)
+    assert not speakers().any(), "a microphone starts muted"
+    assert window.live_bar.meters.levels.min() > -60
+    QTest.keyClick(window, Qt.Key.Key_M)
+    run_until(lambda: speakers().any() and "delay" in window.status.health.text())
+    wait_for_input(live, 7)
+    QTest.keyClick(window, Qt.Key.Key_M)
+    QTest.mouseClick(window.live_bar.record, LEFT)
+    run_until(lambda: "Recorded" in window.banner.text.text())
+
+    raw, output = (soundfile.read(tmp_path / name)[0] for name in ("take.wav", "take-output.wav"))
+    again = bssgui.enhance(raw, RATE)
+    assert si_sdr(output, again.audio) > 60
+    shown = [each.block for each in studio.enhancement.blocks(MAIN, began + 0.5, began + 7)]
+    scores = {round(block.score, 2) for block in again.blocks}
+    assert sum(round(block.score, 2) in scores for block in shown) >= 6
+    assert {block.voiced for block in shown} == {False, True}
+
+    QTest.keyClick(window, Qt.Key.Key_R)
+    run_until(lambda: live.gaps and live.gaps[-1][1] == "replay")
+    learnt_until, played = live.duration, len(speakers())
+    run_until(lambda: np.count_nonzero(speakers()[played:]) > RATE)
+    assert live.duration == learnt_until
+    QTest.keyClick(window, Qt.Key.Key_R)
+    wait_for_input(live, 0.2)
+
+    QTest.mouseClick(window.live_bar.freeze, LEFT)
+    settle(window)
+    assert isinstance(studio.source, FrozenSource)
+    assert studio.session.duration == pytest.approx(live.duration, abs=1)
+    run_until(lambda: not live.is_alive())
+    assert window.preferences.device(window.preferences.get("input", ""))[0].rate == RATE
+
+
+@pytest.mark.parametrize(("fault", "repair"), [("kill", "restart"), ("freeze", "thaw")])
+def test_a_lost_device_is_reported_keeps_its_history_and_resumes(array, window, fault, repair):
+    live = listen(window)
+    wait_for_input(live, 1.5)
+    getattr(array, fault)()
+    run_until(lambda: "come back" in window.banner.text.text(), timeout=20)
+    lost_at = live.duration
+    assert window.enhance.spectrograms["input"].tiles
+    assert live.gaps[-1] == (lost_at, "device lost")
+    getattr(array, repair)()
+    wait_for_input(live, 1.2)
+    run_until(lambda: window.studio.enhancement.blocks(MAIN, lost_at, 99))
+    assert "is back" in window.banner.text.text()
+
+
+def test_a_dead_channel_is_left_out_and_the_geometry_can_be_given_later(window):
+    audio = load_scene("station").mixture[4 * RATE : 10 * RATE] * [1, 1, 0, 1]
+    with virtual_array(audio, RATE):
+        live = listen(window, 4)
+        assert "Channel 3 is dead" in window.banner.text.text()
+        run_until(lambda: "3 of 4 channels: 1, 2, 4" in window.status.health.text())
+        window.studio.rewire(Wiring("linear:0.04"))
+        run_until(lambda: window.enhance.polar.directions, timeout=30)
+        assert window.studio.live is live
+
+
+def test_overload_drops_comparisons_before_audio(array, window, monkeypatch):
+    live = listen(window)
+    enhancement = window.studio.enhancement
+    monkeypatch.setattr("bssgui.runtime.live._OVERLOAD_BACKLOG", 0)
+    wait_for_input(live, 0.5)
+    since = live.duration
+    wait_for_input(live, 4)
+    assert "overloaded" in window.status.health.text()
+    assert len(enhancement.blocks(MAIN, since, 99)) >= 3
+    assert not enhancement.blocks("gated", since + 0.1, 99)
+    assert live.lost_seconds == 0
+
+
+def test_live_talkers_are_separated(window):
+    scene = load_scene("cocktail")
+    with virtual_array(scene.mixture[: 10 * RATE], RATE):
+        window.tabs.setCurrentIndex(1)
+        live = listen(window)
+        run_until(lambda: window.studio.talkers)
+        wait_for_input(live, 3)
+        run_until(lambda: all(row.tiles for row in window.separate.rows[:3]))
+        first, second = (
+            np.concatenate([tile.pixels for tile, _ in row.tiles])[-100:].astype(float)
+            for row in window.separate.rows[1:3]
+        )
+        assert 0.75 * np.abs(first - second).mean() > 5
+
+
+def test_a_file_is_heard_as_it_is_exported(array, window, station):
+    speakers = array.record()
+    window.sources.open_paths([station["mix"]])
+    settle(window)
+    window.transport.seek(6)
+    window.transport.hear("output")
+    run_until(lambda: np.count_nonzero(speakers()) > 2 * RATE)
+    run_for(0.1)
+    expected = bssgui.enhance(soundfile.read(station["mix"])[0], RATE).audio
+    heard = speakers()[-2 * RATE :]
+    likeness = []
+    for piece in np.split(heard, 8):  # A busy machine may leave a hole in some of them.
+        at = np.argmax(correlate(expected, piece, "valid"))
+        likeness.append(si_sdr(piece, expected[at : at + len(piece)]))
+    assert np.nanmax(likeness) > 10

@@ -1,0 +1,137 @@
+"""What the window shows and plays of a recording is what a fresh run gives."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import bssgui
+from bssgui.core.settings import METHODS, Settings
+from bssgui.runtime import analysis as analysis_module
+from bssgui.runtime.analysis import Analysis
+from bssgui.runtime.microphones import Wiring
+from bssgui.runtime.monitor import Monitor
+from bssgui.runtime.playback import Playback
+from bssgui.runtime.quality import kurtosis_ratio, measure_excerpt
+from bssgui.runtime.recording import MemoryRecording
+from bssgui.runtime.threads import Notices
+from bssgui.runtime.tradeoff import ALPHAS
+from bssgui.runtime.views import MAIN, Request
+from bssgui.scenes.builtin import load_scene
+from tests.virtual_array import wait_until
+
+RATE = 16000
+
+
+class Streams:
+    name = "test"
+
+    def __init__(self, streams):
+        self.open = lambda: MemoryRecording(self.name, RATE, streams)
+
+
+@pytest.fixture(scope="module")
+def streams():
+    scene = load_scene("station")
+    return [part[: 34 * RATE + 123, ::3] for part in (scene.mixture, scene.speech, scene.noise)]
+
+
+@pytest.fixture
+def analyse():
+    notices, workers = Notices(), []
+
+    def start(streams, request):
+        playback = Playback(Streams(streams), Wiring(), Monitor(notices), notices)
+        wait_until(lambda: playback.ready)
+        workers.extend([Analysis(playback, request), playback])
+        return workers[-2:]
+
+    yield start
+    for worker in workers:
+        worker.stop()
+        worker.join()
+    assert not notices.take()
+
+
+def settle(analysis, request=None):
+    analysis.ask(request) if request else analysis.nudge()
+    wait_until(lambda: analysis.settled or analysis.failed, timeout=200)
+
+
+def heard(analysis, playback, name, start):
+    playback.seek(start)
+    settle(analysis)
+    return analysis.sound(name, start, 2)[0]
+
+
+@pytest.mark.parametrize("cache_bytes", [1 << 30, 1 << 20])
+@pytest.mark.parametrize("method", METHODS)
+def test_a_retune_equals_a_fresh_run(analyse, streams, monkeypatch, method, cache_bytes):
+    monkeypatch.setattr(analysis_module, "CACHE_BYTES", cache_bytes)
+    first = Settings(method, processing_rate=RATE, iterations=5)
+    analysis, playback = analyse(streams, Request({MAIN: first}))
+    settle(analysis)
+    relearnt = replace(first, kurtosis_threshold=25)
+    settle(analysis, Request({MAIN: relearnt}))
+    tuned = replace(relearnt, oversubtraction=3.5, floor=0.1)
+    settle(analysis, Request({MAIN: tuned}))
+
+    fresh = bssgui.enhance(streams[0], RATE, speech=streams[1], noise=streams[2], **vars(tuned))
+    shown = [each.block for each in analysis.blocks(MAIN, 0, 99)]
+    assert [b.voiced for b in shown] == [b.voiced for b in fresh.blocks]
+    for field in ("score", "nrr", "nrr_estimate", "reference_nrr"):
+        expected = [getattr(block, field) for block in fresh.blocks]
+        assert [getattr(block, field) for block in shown] == pytest.approx(expected, abs=1e-3)
+    for start in (29, 5, 33):
+        expected = fresh.audio[start * RATE : (start + 2) * RATE]
+        assert np.allclose(heard(analysis, playback, "output", start), expected, atol=1e-5)
+    parts = [heard(analysis, playback, name, 5) for name in ("output", "removed")]
+    assert np.allclose(sum(parts), streams[0][5 * RATE : 7 * RATE, 0], atol=1e-5)
+
+
+def test_b_is_played_as_loud_as_a(analyse, streams):
+    a, b = Settings(oversubtraction=0.0), Settings("gated", oversubtraction=8.0)
+    analysis, playback = analyse(streams, Request({MAIN: a, "A": a, "B": b}))
+    playback.loop = 9.0, 11.9
+    analysis.look_at(0, 20)
+
+    def loudness(request):
+        settle(analysis, request)
+        playback.seek(9)
+        settle(analysis)
+        audio, rate = analysis.sound("output", 9, 2.9)
+        spectrum = np.abs(np.fft.rfft(audio)) / len(audio)
+        frequencies = np.fft.rfftfreq(len(audio), 1 / rate)
+        return 10 * np.log10(np.sum(spectrum**2 * frequencies**2 / (frequencies**2 + 300**2)))
+
+    lanes = {"A": a, "B": b}
+    of_a, plain = (loudness(Request({MAIN: each, **lanes})) for each in (a, b))
+    matched = loudness(Request({MAIN: b, **lanes}, match_loudness_to="A"))
+    assert plain < of_a - 2
+    assert matched == pytest.approx(of_a, abs=1)
+
+
+def test_the_estimate_suggests_an_alpha_that_is_truly_good(analyse, streams):
+    figures = {}
+    for measure, own in ("si_sdr", streams), ("sdr_estimate", streams[:1]):
+        analysis, _ = analyse(own, Request())
+        wait_until(lambda analysis=analysis: analysis.excerpt_of((0, 24), Settings()), 200)
+        excerpt = analysis.excerpt_of((0, 24), Settings())
+        tried = (Settings(oversubtraction=alpha) for alpha in ALPHAS)
+        figures[measure] = [measure_excerpt(excerpt, each, [measure])[measure] for each in tried]
+    true = figures["si_sdr"]
+    assert true[np.argmax(figures["sdr_estimate"])] > max(true) - 0.7 > true[0]
+
+
+def test_musical_noise_is_one_for_a_plain_gain_and_large_for_isolated_peaks():
+    from bssgui.core.stft import Framing, analyse, synthesise
+
+    framing = Framing(RATE, 512, 128, 512)
+    noise = np.random.default_rng(0).standard_normal((4 * RATE, 1)).astype(np.float32)
+    spectra = analyse(noise, framing)
+    peaks = np.abs(spectra) > np.percentile(np.abs(spectra), 97)
+    warbling = synthesise(spectra * peaks, framing, len(noise))[:, 0]
+    everywhere = np.ones(len(noise), bool)
+    assert kurtosis_ratio(noise[:, 0], noise[:, 0] / 30, everywhere, framing) == pytest.approx(1)
+    assert kurtosis_ratio(noise[:, 0], warbling, everywhere, framing) > 3
+    assert np.isnan(kurtosis_ratio(noise[:, 0], warbling, ~everywhere, framing))

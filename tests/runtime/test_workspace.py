@@ -1,0 +1,110 @@
+import json
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from bssgui.cli import main
+from bssgui.core.errors import InputError
+from bssgui.core.settings import Settings
+from bssgui.runtime.command import equivalent_command
+from bssgui.runtime.device_input import DeviceChoice
+from bssgui.runtime.export import enhance_recording
+from bssgui.runtime.microphones import Wiring
+from bssgui.runtime.room_source import RoomSource
+from bssgui.runtime.sources import FileSource, FrozenSource, SceneSource
+from bssgui.runtime.workspace import View, Workspace, load_workspace, save_workspace
+from bssgui.scenes.builtin import SCENES
+
+VERSION_1 = Path(__file__).with_name("workspace-version-1.json")
+
+
+def test_a_version_1_workspace_opens_whole():
+    folder = VERSION_1.parent.absolute()
+    assert load_workspace(VERSION_1) == Workspace(
+        FileSource((folder / "audio/take.wav",), folder / "speech.wav", folder / "noise.wav"),
+        Wiring("linear:0.04", (1, 3)),
+        Settings("gated", 18.5, 1.5, 0.1),
+        {"A": Settings()},
+        View(1, 4.0, 12.0, 7.5, (6.0, 9.0), ("input", "primary"), True),
+    )
+
+
+@pytest.mark.parametrize(
+    "source",
+    [SceneSource("trio"), DeviceChoice('a "<b>', 6, 48000), RoomSource(SCENES["paper"].layout)],
+)
+def test_every_kind_of_source_comes_back(source, tmp_path):
+    save_workspace(tmp_path / "w.json", Workspace(source))
+    assert load_workspace(tmp_path / "w.json") == Workspace(source)
+
+
+def test_files_beside_a_workspace_move_with_it(tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    old.mkdir()
+    (old / "array.csv").touch()
+    source = FileSource((old / "é & a.wav",), talkers=(tmp_path / "outside.wav",))
+    save_workspace(old / "w.json", Workspace(source, Wiring(str(old / "array.csv"))))
+    old.rename(new)
+    files = load_workspace(new / "w.json").files()
+    assert files == [new / "é & a.wav", tmp_path / "outside.wav", new / "array.csv"]
+
+
+def test_frozen_audio_is_saved_beside_it_and_replaces_nothing(tmp_path):
+    (tmp_path / "w-audio.wav").write_text("mine")
+    audio = np.random.default_rng(0).uniform(-1, 1, (8000, 3)).astype(np.float32)
+    save_workspace(tmp_path / "w.json", Workspace(FrozenSource("live", audio, 8000)))
+    (path,) = load_workspace(tmp_path / "w.json").files()
+    assert np.allclose(soundfile.read(path)[0], audio, atol=1e-6)
+    assert (tmp_path / "w-audio.wav").read_text() == "mine"
+
+
+def test_a_newer_workspace_is_refused_by_name(tmp_path):
+    (tmp_path / "w.json").write_text(VERSION_1.read_text().replace('"version": 1', '"version": 2'))
+    with pytest.raises(InputError, match="newer bssgui"):
+        load_workspace(tmp_path / "w.json")
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=2), inner),
+    max_leaves=4,
+)
+
+
+@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(data=st.data(), value=JSON)
+def test_any_damage_is_named_or_harmless(tmp_path, data, value):
+    document = json.loads(VERSION_1.read_text())
+    part = data.draw(st.sampled_from([document, document["source"], document["view"]]))
+    part[data.draw(st.sampled_from(sorted(part)))] = value
+    (tmp_path / "w.json").write_text(json.dumps(document))
+    try:
+        workspace = load_workspace(tmp_path / "w.json")
+    except InputError as error:
+        assert "w.json" in str(error)
+    else:
+        assert all(isinstance(file, Path) for file in workspace.files())
+        assert np.isfinite([workspace.view.start, workspace.view.span]).all()
+
+
+def test_the_command_for_a_scene_gives_the_same_output(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source, wiring = SceneSource("cocktail"), Wiring(channels=(2, 1))
+    chosen = Settings("gated", 12.5, 1.25, 0.2, hangover=2, iterations=4)
+    for command in equivalent_command(source, wiring, chosen).split(" && "):
+        assert main(shlex.split(command)[1:]) == 0
+    enhance_recording(source.open(), wiring, chosen, tmp_path / "window.wav")
+    outputs = [soundfile.read(name)[0] for name in ("enhanced.wav", "window.wav")]
+    assert np.allclose(*outputs, atol=1e-4)
+
+
+def test_names_stay_text_in_a_command():
+    name = "-x; rm $(a) 'b'"
+    words = shlex.split(equivalent_command(DeviceChoice(name), Wiring(), Settings(low_delay=True)))
+    assert f"--device={name}" in words
+    assert "--low-delay" in words
