@@ -15,13 +15,12 @@ from bssgui.audio.limits import check_limits
 from bssgui.audio.output_file import refuse_overwriting
 from bssgui.core.errors import InputError
 from bssgui.core.separation import options
-from bssgui.core.separation.batch import separate_batch
-from bssgui.core.separation.framing import separation_framing
-from bssgui.core.separation.online import OnlineSeparation
+from bssgui.core.separation.batch import auxiva, refined
+from bssgui.core.separation.framing import DEMIXING_SECONDS, framing_of
+from bssgui.core.separation.online import online_chain
 from bssgui.core.separation.options import DEFAULT_METHOD, DEFAULT_SOURCES, Request, check_sources
 from bssgui.core.separation.scoring import sdr_gains
 from bssgui.core.settings import MAX_MICROPHONES
-from bssgui.core.stft import Analyser, Synthesiser
 from bssgui.runtime.microphones import Wiring
 from bssgui.runtime.recording import MemoryRecording, Recording, as_samples
 
@@ -36,8 +35,8 @@ __all__ = [
     "write_tracks",
 ]
 
-# Ten minutes of two channels at 16 kHz, four times over.
-_MOST_SAMPLES = 4 * 600 * 2 * 16000
+# An hour of two channels at 16 kHz, for which AuxIVA needs about 3 GB.
+_MOST_SAMPLES = 3600 * 2 * 16000
 
 
 @dataclass(frozen=True)
@@ -133,11 +132,10 @@ class _Job:
 
     def _whole(self) -> Iterator[np.ndarray]:
         request = self._request
-        yield separate_batch(
+        yield (auxiva if request.method == "auxiva" else refined)(
             np.concatenate(list(self._chunks(0.02))),
-            separation_framing(self._recording.rate, request.n_fft),
+            framing_of(self._recording.rate, DEMIXING_SECONDS, request.n_fft),
             self._n_found,
-            request.method,
             request.iterations or options.DEFAULT_ITERATIONS,
             lambda done: self._progress(0.02 + 0.98 * done),
         )
@@ -147,7 +145,11 @@ class _Job:
             yield from self._chunks(1)
             return
         separator = Separator(
-            self._recording.rate, len(self._channels), self._n_found, n_fft=self._request.n_fft
+            self._recording.rate,
+            len(self._channels),
+            self._n_found,
+            method=self._request.method,
+            n_fft=self._request.n_fft,
         )
         yield from map(separator.push, self._chunks(1))
         yield separator.flush()
@@ -188,21 +190,18 @@ class Separator:
         n_channels: int,
         sources: int = DEFAULT_SOURCES,
         *,
+        method: str = DEFAULT_METHOD,
         n_fft: int | None = None,
     ) -> None:
         check_limits("The audio", rate, n_channels)
-        Request(sources, n_fft=n_fft, online=True)
+        Request(sources, method, n_fft, online=True)
         check_sources(sources, n_channels)
         if n_channels > MAX_MICROPHONES:
             raise InputError(f"Give at most {MAX_MICROPHONES} microphones, not {n_channels}.")
         self.rate, self.n_channels, self.sources = rate, n_channels, sources
-        framing = separation_framing(rate, n_fft)
-        self.delay = framing.span
-        self._analyser = Analyser(framing, n_channels)
-        self._separation = OnlineSeparation(framing, n_channels, sources)
-        self._synthesiser = Synthesiser(framing, sources)
-        self._to_skip = framing.lag_frames * framing.hop
-        self._owed = 0
+        framing = framing_of(rate, DEMIXING_SECONDS, n_fft)
+        self._chain = online_chain(framing, n_channels, sources, method)
+        self.delay = self._chain.delay
         self._flushed = False
 
     def push(self, chunk: ArrayLike) -> np.ndarray:
@@ -212,23 +211,12 @@ class Separator:
         samples = as_samples(chunk, "A chunk")
         if samples.shape[1] != self.n_channels:
             raise InputError(f"A chunk has {samples.shape[1]} channels, not {self.n_channels}.")
-        self._owed += len(samples)
-        return self._separate(samples)
+        return self._chain.push(samples)
 
     def flush(self) -> np.ndarray:
         """End the input and return the rest of the output."""
         self._flushed = True
-        return self._separate(np.zeros((self.delay, self.n_channels), np.float32))
-
-    def _separate(self, samples: np.ndarray) -> np.ndarray:
-        spectra = self._analyser.push(samples)
-        if not len(spectra):
-            return np.zeros((0, self.sources), np.float32)
-        audio = self._synthesiser.push(self._separation.push(spectra))
-        kept = audio[self._to_skip :][: self._owed]
-        self._to_skip = max(self._to_skip - len(audio), 0)
-        self._owed -= len(kept)
-        return kept
+        return self._chain.flush()
 
 
 @cache

@@ -4,6 +4,9 @@ import numpy as np
 
 from bssgui.core.kernel import kernel
 
+# The least variance, as a share of its bin's mean.
+_FLOOR = 0.01
+
 
 def broadband_weights(planes: np.ndarray, n_sources: int) -> np.ndarray:
     """AuxIVA's spherical Laplace model: one envelope a talker, `(1, n_sources, n_columns)`."""
@@ -11,15 +14,19 @@ def broadband_weights(planes: np.ndarray, n_sources: int) -> np.ndarray:
     return 1 / (envelope + np.float32(1e-5) * envelope.mean(axis=2, keepdims=True) + 1e-20)
 
 
-def local_weights(planes: np.ndarray, n_sources: int, reach: float, floor: float) -> np.ndarray:
+def local_weights(planes: np.ndarray, reach: float, weights: np.ndarray) -> np.ndarray:
     """A Gaussian model whose variance is the power within about `reach` bins.
 
-    `floor` is the least variance, as a share of the bin's mean. Returns
-    `(n_bins, n_sources, n_columns)`.
+    Fills and returns `weights`, float32 `(n_bins, n_sources, n_columns)`.
     """
-    variance = _relative_power(planes, n_sources, np.float32(floor))
-    smooth_bins(variance, reach)
-    return np.reciprocal(variance, out=variance)
+    _relative_power(planes, weights)
+    smooth_bins(weights, reach)
+    return np.reciprocal(weights, out=weights)
+
+
+def sparse_weights(planes: np.ndarray, reach: float, weights: np.ndarray) -> np.ndarray:
+    """The Laplace twin of `local_weights`: less exact, but surer from a poor start."""
+    return np.sqrt(local_weights(planes, reach, weights), out=weights)
 
 
 def smooth_bins(values: np.ndarray, reach: float) -> None:
@@ -50,9 +57,9 @@ def _frame_power(y: np.ndarray, n_sources: int) -> np.ndarray:
 
 
 @kernel
-def _relative_power(y: np.ndarray, n_sources: int, floor: np.float32) -> np.ndarray:
-    n_bins, _, _, n_columns = y.shape
-    power = np.empty((n_bins, n_sources, n_columns), np.float32)
+def _relative_power(y: np.ndarray, power: np.ndarray) -> None:
+    n_bins, n_sources, n_columns = power.shape
+    floor = np.float32(_FLOOR)
     for f in range(n_bins):
         for n in range(n_sources):
             total = np.float32(1e-30)
@@ -61,4 +68,3 @@ def _relative_power(y: np.ndarray, n_sources: int, floor: np.float32) -> np.ndar
             scale = np.float32(n_columns) / total
             for t in range(n_columns):
                 power[f, n, t] = scale * (y[f, n, 0, t] ** 2 + y[f, n, 1, t] ** 2) + floor
-    return power

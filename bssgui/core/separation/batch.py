@@ -1,79 +1,155 @@
 """Separation of a whole recording at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from bssgui.core.separation.activity import broadband_weights, local_weights
+from bssgui.core.separation.activity import broadband_weights, local_weights, sparse_weights
+from bssgui.core.separation.framing import framing_of, speech_bins
+from bssgui.core.separation.leakage import LeakFilter
 from bssgui.core.separation.permutation import repair_permutation
 from bssgui.core.separation.steering import Outputs, to_spectra
+from bssgui.core.separation.streaming import Chain, Demixer
 from bssgui.core.stft import Analyser, Framing, Synthesiser
 
 Progress = Callable[[float], None]
 
-_PIECE = 16  # Frames that are transformed at a time, so that they stay in the cache.
+_PIECE = 16384  # Samples that are transformed at a time, so that they stay in the cache.
+# Learning gains little from more than this many stretches of this many seconds.
+_STRETCHES, _STRETCH_SECONDS = 12, 5
+_LONG_FRAME = 3  # The second pass's frames, in the first's.
+_FIRST_REACH_HERTZ, _SECOND_REACH_HERTZ = 10, 5
+_SWEEPS = 2
+_REPAIRS = 3
 
 
-def separate_batch(
-    audio: np.ndarray,
-    framing: Framing,
-    n_sources: int,
-    method: str,
-    iterations: int,
-    progress: Progress,
+def auxiva(
+    audio: np.ndarray, framing: Framing, n_sources: int, iterations: int, progress: Progress
 ) -> np.ndarray:
     """`(n_samples, n_channels)` to each talker at the first microphone, `(n_samples, n_sources)`."""
-    peak = np.float32(max(audio.max(), -audio.min()) or 1)
-    outputs = _analyse(audio, peak, framing, lambda done: progress(0.05 * done))
-    if n_sources < audio.shape[1]:
-        start_from_strongest(outputs)
-    bin_hertz = framing.rate / framing.n_fft
+    outputs = _start(audio, framing, framing.n_bins, n_sources, _part(progress, 0, 0.15))
     for step in range(iterations):
-        if method == "auxiva" or step < iterations // 3:
-            outputs.steer(broadband_weights(outputs.planes, n_sources))
-        else:
-            outputs.steer(local_weights(outputs.planes, n_sources, 10 / bin_hertz, 0.003), 2)
-            if (iterations - step) % 5 == 1:
-                repair_permutation(outputs, n_sources, bin_hertz, 2)
-        progress(0.05 + 0.9 * (step + 1) / iterations)
-    gains = peak * outputs.mixing()[:, 0, :n_sources]
-    return _synthesise(outputs, gains, framing, len(audio), lambda d: progress(0.95 + 0.05 * d))
+        outputs.steer(broadband_weights(outputs.planes, n_sources))
+        progress(0.15 + 0.7 * (step + 1) / iterations)
+    gains = np.ascontiguousarray(outputs.mixing()[:, 0, :n_sources], np.complex64)
+    synthesiser, hop = Synthesiser(framing, n_sources), framing.hop
+    talkers = np.empty((outputs.n_frames * hop, n_sources), np.float32)
+    for first, end in _pieces(outputs.n_frames, hop, _part(progress, 0.85, 1)):
+        spectra = to_spectra(outputs.planes, gains, first, end)
+        talkers[first * hop : end * hop] = synthesiser.push(spectra)
+    return talkers[framing.lag_frames * hop :][: len(audio)]
 
 
-def start_from_strongest(outputs: Outputs) -> None:
-    """Turn to the principal components, so that the talkers' outputs start with the most sound."""
-    vectors = np.linalg.eigh(outputs.covariance())[1]
-    outputs.demix(vectors[:, :, ::-1].conj().swapaxes(1, 2))
+def refined(
+    audio: np.ndarray, framing: Framing, n_sources: int, iterations: int, progress: Progress
+) -> np.ndarray:
+    """Like `auxiva`, in two passes.
+
+    Short frames are many, which shows who is who in every bin. Long frames hold more of the echo,
+    and the first pass's tracks guide them.
+    """
+    excerpt = _excerpt(audio, framing.rate)
+    learning = 8 * len(excerpt) / (8 * len(excerpt) + len(audio))
+    parts = [
+        _part(progress, learning * a, learning * b) for a, b in [(0, 0.5), (0.5, 0.6), (0.6, 1)]
+    ]
+    first = _first_pass(excerpt, framing, n_sources, -(-iterations // 2), parts[0])
+    guide = _apply(excerpt, first, parts[1])
+    long_framing = framing_of(framing.rate, 0, _LONG_FRAME * framing.n_fft)
+    second = _second_pass(excerpt, long_framing, guide, iterations // 2, parts[2])
+    return _apply(audio, second, _part(progress, learning, 1))
 
 
-def _analyse(audio: np.ndarray, peak: np.float32, framing: Framing, progress: Progress) -> Outputs:
-    n_samples, n_channels = audio.shape
-    n_frames = -(-n_samples // framing.hop) + framing.lag_frames
-    outputs, analyser = Outputs(framing.n_bins, n_channels, n_frames), Analyser(framing, n_channels)
+def _first_pass(
+    audio: np.ndarray, framing: Framing, n_sources: int, iterations: int, progress: Progress
+) -> Demixer:
+    outputs = _start(audio, framing, speech_bins(framing), n_sources, _part(progress, 0, 0.1))
+    weights, bin_hertz = outputs.new_weights(n_sources), framing.rate / framing.n_fft
+    for step in range(iterations):
+        outputs.steer(
+            sparse_weights(outputs.planes, _FIRST_REACH_HERTZ / bin_hertz, weights), _SWEEPS
+        )
+        if iterations - step in (1, 5, 9):
+            for _ in repair_permutation(outputs, n_sources, bin_hertz):
+                progress(0.1 + 0.9 * step / iterations)
+        progress(0.1 + 0.9 * (step + 1) / iterations)
+    return Demixer(framing, outputs.filters(n_sources))
+
+
+def _second_pass(
+    audio: np.ndarray, framing: Framing, guide: np.ndarray, iterations: int, progress: Progress
+) -> Demixer:
+    n_sources, n_bins = guide.shape[1], speech_bins(framing)
+    outputs = _start(audio, framing, n_bins, n_sources, _part(progress, 0, 0.1))
+    like = _start(
+        guide, framing, n_bins, n_sources, _part(progress, 0.1, 0.2), outputs.planes.shape[3]
+    )
+    weights, bin_hertz = outputs.new_weights(n_sources), framing.rate / framing.n_fft
+    outputs.steer(local_weights(like.planes, 1 / bin_hertz, weights), 2 * _SWEEPS)
+    for step in range(iterations):
+        outputs.steer(
+            local_weights(outputs.planes, _SECOND_REACH_HERTZ / bin_hertz, weights), _SWEEPS
+        )
+        progress(0.2 + 0.8 * (step + 1) / iterations)
+    return Demixer(framing, outputs.filters(n_sources))
+
+
+def _excerpt(audio: np.ndarray, rate: int) -> np.ndarray:
+    """What to learn from: all of a short recording, or the loudest stretch of each twelfth."""
+    size = _STRETCH_SECONDS * rate
+    if len(audio) < (_STRETCHES + 1) * size:
+        return audio
+    stretches = audio[: len(audio) // size * size].reshape(-1, size, audio.shape[1])
+    # The mean step between samples is blind to DC, and a bang sways it little.
+    loudness = np.array([abs(np.diff(stretch[:, 0])).mean() for stretch in stretches])
+    groups = np.array_split(np.arange(len(stretches)), _STRETCHES)
+    return np.concatenate([stretches[group[loudness[group].argmax()]] for group in groups])
+
+
+def _start(
+    audio: np.ndarray,
+    framing: Framing,
+    n_bins: int,
+    n_sources: int,
+    progress: Progress,
+    n_columns: int = 0,
+) -> Outputs:
+    """The spectra of `audio`, without its DC offset, ready to be demixed."""
+    (n_samples, n_channels), hop = audio.shape, framing.hop
+    n_frames = -(-n_samples // hop) + framing.lag_frames
+    outputs = Outputs(n_bins, n_channels, max(n_frames, n_columns - 2 * n_channels))
+    analyser, energy = Analyser(framing, n_channels), np.zeros(n_bins)
     offset = np.array([channel.mean(dtype=float) for channel in audio.T], np.float32)[:, None]
-    energy = np.zeros(framing.n_bins)
-    for first in range(0, n_frames, _PIECE):
-        piece = np.zeros((n_channels, min(_PIECE, n_frames - first) * framing.hop), np.float32)
-        samples = audio[first * framing.hop :][: piece.shape[1]].T
+    for first, end in _pieces(n_frames, hop, progress):
+        piece = np.zeros((n_channels, (end - first) * hop), np.float32)
+        samples = audio[first * hop : end * hop].T
         np.subtract(samples, offset, out=piece[:, : samples.shape[1]])
-        piece /= peak
         energy += outputs.put(first, analyser.push(piece.T))
-        progress(first / n_frames)
     outputs.set_probes(energy)
+    if n_sources < n_channels:
+        outputs.start_from_strongest()
     return outputs
 
 
-def _synthesise(
-    outputs: Outputs, gains: np.ndarray, framing: Framing, n_samples: int, progress: Progress
-) -> np.ndarray:
-    n_frames, hop, n_sources = outputs.n_frames, framing.hop, gains.shape[1]
-    gains = np.ascontiguousarray(gains, np.complex64)
-    synthesiser = Synthesiser(framing, n_sources)
-    audio = np.empty((n_frames * hop, n_sources), np.float32)
-    for first in range(0, n_frames, _PIECE):
-        end = min(first + _PIECE, n_frames)
-        audio[first * hop : end * hop] = synthesiser.push(
-            to_spectra(outputs.planes, gains, first, end)
-        )
-        progress(end / n_frames)
-    return audio[framing.lag_frames * hop :][:n_samples]
+def _apply(audio: np.ndarray, demixer: Demixer, progress: Progress) -> np.ndarray:
+    n_sources = len(demixer.filters)
+    chain = Chain(audio.shape[1], n_sources, demixer, LeakFilter(demixer.framing.rate, n_sources))
+    talkers, n_done = np.empty((len(audio), n_sources), np.float32), 0
+    for first, end in _pieces(len(audio), 1, progress):
+        piece = chain.push(audio[first:end])
+        talkers[n_done : n_done + len(piece)] = piece
+        n_done += len(piece)
+    talkers[n_done:] = chain.flush()
+    return talkers
+
+
+def _pieces(count: int, samples_each: int, progress: Progress) -> Iterator[tuple[int, int]]:
+    size = max(_PIECE // samples_each, 16)
+    for first in range(0, count, size):
+        end = min(first + size, count)
+        yield first, end
+        progress(end / count)
+
+
+def _part(progress: Progress, start: float, end: float) -> Progress:
+    return lambda done: progress(start + (end - start) * done)

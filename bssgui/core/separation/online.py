@@ -1,61 +1,120 @@
-"""Separation frame by frame, from what has been heard so far."""
+"""Separation frame by frame, from what has been heard so far.
 
+The batch updates run without end on a memory of recent frames, a small step for each new frame.
+"""
+
+from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
 
-from bssgui.core.separation.activity import broadband_weights, local_weights
-from bssgui.core.separation.batch import start_from_strongest
+from bssgui.core.separation.activity import broadband_weights, local_weights, sparse_weights
+from bssgui.core.separation.framing import speech_bins
+from bssgui.core.separation.leakage import LeakFilter
 from bssgui.core.separation.permutation import repair_permutation
 from bssgui.core.separation.steering import Outputs
+from bssgui.core.separation.streaming import Chain, Demixer
+from bssgui.core.spectra import power
 from bssgui.core.stft import Framing
 
+_COLUMNS = 96
+_STRIDE = 2  # Frames that overlap by more than half add little to each other.
+_FIRST_FRAMES = 4  # Learning starts once this many are remembered.
+_REACH_HERTZ = 10
+_UPDATES = 3
+_SWEEPS = 2
+_MODEL = local_weights
+# Speech stands this far above the quietest of the last frames, and this near the loudest.
+_RECENT_FRAMES, _ABOVE_NOISE, _BELOW_PEAK, _PEAK_FADE = 24, 3, 0.003, 0.97
+_RESERVED = 0.7  # The share of the memory that is divided among the talkers for good.
 
-class OnlineSeparation:
-    def __init__(self, framing: Framing, n_channels: int, n_sources: int) -> None:
-        self._n_sources = n_sources
-        self._bin_hertz = framing.rate / framing.n_fft
-        self._memory = Outputs(framing.n_bins, n_channels, 128 - 2 * n_channels)
-        self._work = Outputs(framing.n_bins, n_channels, self._memory.n_frames)
-        self._energy = np.zeros((self._memory.n_frames, framing.n_bins))
-        self._filters = np.zeros((n_sources, n_channels, framing.n_bins), np.complex64)
-        self._filters[:, 0] = 1 / n_sources
-        self._n_heard = 0
-        self._steps = self._learn()
+
+def online_chain(framing: Framing, n_channels: int, n_sources: int, method: str) -> Chain:
+    learner = _Learner(framing, n_channels, n_sources, textbook=method == "auxiva")
+    if method == "auxiva":
+        return Chain(n_channels, n_sources, learner)
+    return Chain(n_channels, n_sources, learner, LeakFilter(framing.rate, n_sources))
+
+
+class _Memory:
+    """Frames of speech. However long a talker is silent, some of their frames stay."""
+
+    def __init__(self, n_bins: int, n_channels: int, n_sources: int) -> None:
+        size = _COLUMNS - 2 * n_channels
+        self.frames = Outputs(n_bins, n_channels, size)
+        self.energy = np.zeros((size, n_bins), np.float32)
+        self.count = 0
+        self._owner, self._age = np.zeros(size, int), np.zeros(size, int)
+        self._reserve = _RESERVED * size / n_sources
+        self._recent: deque[float] = deque(maxlen=_RECENT_FRAMES)
+        self._peak = 0.0
+
+    def offer(self, frame: np.ndarray, talkers: np.ndarray) -> bool:
+        """Keep a `(n_channels, n_bins)` frame, which was separated into `talkers`, if it is worth it."""
+        band = slice(self.energy.shape[1] // 50 + 2, self.energy.shape[1] // 2)
+        level = float(power(frame[0, band]).sum())
+        self._recent.append(level)
+        stands_out = level > _ABOVE_NOISE * min(self._recent)
+        if stands_out:
+            self._peak = max(level, _PEAK_FADE * self._peak)
+        if self.count < len(self._age):
+            if not level:
+                return False
+            slot = self.count
+        elif stands_out and level > _BELOW_PEAK * self._peak:
+            spare = np.bincount(self._owner)[self._owner] > self._reserve
+            slot = int(np.where(spare, self._age, self.count).argmin())
+        else:
+            return False
+        self.energy[slot] = self.frames.put(slot, frame[None])
+        self._owner[slot], self._age[slot] = abs(talkers[:, band]).sum(axis=1).argmax(), self.count
+        self.count += 1
+        return True
+
+
+class _Learner(Demixer):
+    def __init__(self, framing: Framing, n_channels: int, n_sources: int, textbook: bool) -> None:
+        n_bins = framing.n_bins if textbook else speech_bins(framing)
+        super().__init__(framing, np.zeros((n_sources, n_channels, n_bins), np.complex64))
+        self.filters[:, 0] = 1 / n_sources
+        self._memory = _Memory(n_bins, n_channels, n_sources)
+        self._steps = _learn(self._memory, self.filters, framing.rate / framing.n_fft, textbook)
+        self._n_frames, self._learning = 0, False
 
     def push(self, spectra: np.ndarray) -> np.ndarray:
-        """`(n_frames, n_channels, n_bins)` to `(n_frames, n_sources, n_bins)`."""
-        talkers = np.empty((len(spectra), self._n_sources, spectra.shape[2]), np.complex64)
-        for frame, separated in zip(spectra, talkers, strict=True):
-            if frame.any():
-                slot = self._n_heard % len(self._energy)
-                self._energy[slot] = self._memory.put(slot, frame[None])
-                self._n_heard += 1
-                if self._n_heard > 8:
-                    next(self._steps)
-            separated[:] = (self._filters * frame).sum(axis=1)
-        return talkers
+        outputs = []
+        for frame in spectra:
+            outputs.append(super().push(frame[None]))
+            if self._n_frames % _STRIDE == 0:
+                self._learning = self._memory.offer(frame, outputs[-1][0, :-1])
+            if self._learning and self._memory.count >= _FIRST_FRAMES:
+                next(self._steps)
+            self._n_frames += 1
+        return np.concatenate(outputs)
 
-    def _learn(self) -> Iterator[None]:
-        work, n_sources, demixing = self._work, self._n_sources, None
-        while True:
-            work.planes[:] = self._memory.planes
-            work.set_probes(self._energy.sum(axis=0))
-            if demixing is None:
-                start_from_strongest(work)
+
+def _learn(
+    memory: _Memory, filters: np.ndarray, bin_hertz: float, textbook: bool
+) -> Iterator[None]:
+    """Improve `filters` in place, in steps of about equal cost."""
+    n_sources, n_channels, n_bins = filters.shape
+    work = Outputs(n_bins, n_channels, memory.frames.n_frames)
+    weights, demixing = work.new_weights(n_sources), None
+    while True:
+        work.planes[:] = memory.frames.planes
+        work.set_probes(memory.energy.sum(axis=0))
+        if demixing is not None:
+            work.demix(demixing)
+        elif n_sources < n_channels:
+            work.start_from_strongest()
+        yield
+        for _ in range(_UPDATES):
+            if textbook:
+                work.steer(broadband_weights(work.planes, n_sources), _SWEEPS)
             else:
-                work.demix(demixing)
+                work.steer(_MODEL(work.planes, _REACH_HERTZ / bin_hertz, weights), _SWEEPS)
             yield
-            for _ in range(4):
-                work.steer(
-                    broadband_weights(work.planes, n_sources)
-                    if self._n_heard < 20
-                    else local_weights(work.planes, n_sources, 10 / self._bin_hertz, 0.003),
-                    2,
-                )
-                yield
-            repair_permutation(work, n_sources, self._bin_hertz, 1)
-            demixing = work.demixing()
-            heard = work.mixing()[:, 0, :n_sources, None] * demixing[:, :n_sources]
-            self._filters[:] = heard.transpose(1, 2, 0)
-            yield
+        if not textbook:
+            yield from repair_permutation(work, n_sources, bin_hertz)
+        demixing, filters[:] = work.demixing(), work.filters(n_sources)
+        yield

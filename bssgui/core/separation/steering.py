@@ -30,7 +30,7 @@ class Outputs:
         self._probe = np.ones((n_bins, 1, 1), np.float32)
 
     def put(self, first: int, spectra: np.ndarray) -> np.ndarray:
-        """Store `(n, n_channels, n_bins)` from frame `first` on. Returns each bin's energy."""
+        """Store `(n, n_channels, n_bins or more)` from frame `first`. Returns each bin's energy."""
         return _to_planes(np.ascontiguousarray(spectra), self.planes, first)
 
     def set_probes(self, energy: np.ndarray) -> None:
@@ -44,9 +44,10 @@ class Outputs:
         """Multiply each bin by its one of `(n_bins, n_channels, n_channels)` complex matrices."""
         _multiply(np.ascontiguousarray(matrices, np.complex64), self.planes)
 
-    def covariance(self) -> np.ndarray:
-        """Complex128 `(n_bins, n_outputs, n_outputs)`, summed over the columns."""
-        return _covariance(self.planes)
+    def start_from_strongest(self) -> None:
+        """Turn to the principal components, so that the first outputs hold the most sound."""
+        vectors = np.linalg.eigh(_covariance(self.planes))[1]
+        self.demix(vectors[:, :, ::-1].conj().swapaxes(1, 2))
 
     def demixing(self) -> np.ndarray:
         """Complex128 `(n_bins, n_outputs, n_channels)`."""
@@ -55,7 +56,16 @@ class Outputs:
 
     def mixing(self) -> np.ndarray:
         """Complex128 `(n_bins, n_channels, n_outputs)`: each output at each microphone."""
-        return np.linalg.inv(self.demixing())
+        return _invert(self.demixing())
+
+    def filters(self, n_sources: int) -> np.ndarray:
+        """Complex64 `(n_sources, n_channels, n_bins)`: the first outputs at the first microphone."""
+        heard = self.mixing()[:, 0, :n_sources, None] * self.demixing()[:, :n_sources]
+        return heard.transpose(1, 2, 0).astype(np.complex64, order="C")
+
+    def new_weights(self, n_sources: int) -> np.ndarray:
+        """Room for a weight for each source, bin and column."""
+        return np.empty((len(self.planes), n_sources, self.planes.shape[3]), np.float32)
 
     def reorder(self, order: np.ndarray) -> None:
         """Give output n of bin f what output `order[f, n]` holds."""
@@ -72,7 +82,8 @@ class Outputs:
 
 @kernel
 def _to_planes(spectra: np.ndarray, planes: np.ndarray, first: int) -> np.ndarray:
-    n_frames, n_channels, n_bins = spectra.shape
+    n_frames, n_channels, _ = spectra.shape
+    n_bins = len(planes)
     energy = np.zeros(n_bins)
     for m in range(n_channels):
         for f in range(n_bins):
@@ -131,6 +142,34 @@ def _covariance(y: np.ndarray) -> np.ndarray:
                     imag += b * y[f, m, 0, t] - a * y[f, m, 1, t]
                 covariance[f, n, m], covariance[f, m, n] = complex(real, imag), complex(real, -imag)
     return covariance
+
+
+@kernel
+def _invert(matrices: np.ndarray) -> np.ndarray:
+    """Gauss-Jordan, which unlike LAPACK is quick on small matrices and never raises."""
+    size = matrices.shape[1]
+    inverses = np.zeros_like(matrices)
+    for f in range(len(matrices)):
+        left, right = matrices[f], inverses[f]
+        for k in range(size):
+            right[k, k] = 1
+        for k in range(size):
+            best, largest = k, 0.0
+            for n in range(k, size):
+                power = left[n, k].real ** 2 + left[n, k].imag ** 2
+                if power > largest:
+                    best, largest = n, power
+            scale = left[best, k].conjugate() * (1 / (largest + 1e-300))
+            for m in range(size):
+                left[best, m], left[k, m] = left[k, m], left[best, m] * scale
+                right[best, m], right[k, m] = right[k, m], right[best, m] * scale
+            for n in range(size):
+                if n != k:
+                    part = left[n, k]
+                    for m in range(size):
+                        left[n, m] -= part * left[k, m]
+                        right[n, m] -= part * right[k, m]
+    return inverses
 
 
 @kernel

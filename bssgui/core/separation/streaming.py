@@ -1,0 +1,83 @@
+"""Applying demixing filters to audio that arrives in chunks."""
+
+from typing import Protocol
+
+import numpy as np
+
+from bssgui.core.kernel import kernel
+from bssgui.core.stft import Analyser, Framing, Synthesiser
+
+
+class Stage(Protocol):
+    framing: Framing
+    n_outputs: int
+
+    def push(self, spectra: np.ndarray) -> np.ndarray:
+        """`(n_frames, n_channels, n_bins)` to `(n_frames, n_outputs, n_bins)`."""
+
+
+class Demixer:
+    """Applies `filters`, complex64 `(n_sources, n_channels, n_bins or fewer)`.
+
+    After the talkers comes one more output: what they leave of the first microphone.
+    """
+
+    def __init__(self, framing: Framing, filters: np.ndarray) -> None:
+        self.framing, self.filters, self.n_outputs = framing, filters, len(filters) + 1
+
+    def push(self, spectra: np.ndarray) -> np.ndarray:
+        outputs = np.zeros((len(spectra), self.n_outputs, spectra.shape[2]), np.complex64)
+        _filter(self.filters, np.ascontiguousarray(spectra), outputs)
+        return outputs
+
+
+@kernel
+def _filter(filters: np.ndarray, spectra: np.ndarray, outputs: np.ndarray) -> None:
+    n_sources, n_channels, n_filtered = filters.shape
+    for t in range(len(spectra)):
+        for f in range(spectra.shape[2]):
+            outputs[t, n_sources, f] = spectra[t, 0, f]
+        for n in range(n_sources):
+            for m in range(n_channels):
+                for f in range(n_filtered):
+                    outputs[t, n, f] += filters[n, m, f] * spectra[t, m, f]
+            for f in range(n_filtered):
+                outputs[t, n_sources, f] -= outputs[t, n, f]
+
+
+class Chain:
+    """Stages in a row, each in its own frames.
+
+    Joined, the results of every `push` and of `flush` are aligned with the input and as long.
+    They trail it by at most `delay` samples.
+    """
+
+    def __init__(self, n_channels: int, n_sources: int, *stages: Stage) -> None:
+        self.delay = sum(stage.framing.span for stage in stages)
+        self._n_channels, self._n_sources = n_channels, n_sources
+        widths = [n_channels, *(stage.n_outputs for stage in stages)]
+        self._links = [
+            (Analyser(stage.framing, width), stage, Synthesiser(stage.framing, stage.n_outputs))
+            for stage, width in zip(stages, widths, strict=False)
+        ]
+        self._to_skip = sum(stage.framing.span - stage.framing.hop for stage in stages)
+        self._owed = 0
+
+    def push(self, samples: np.ndarray) -> np.ndarray:
+        """`(n, n_channels)` to the `(m, n_sources)` that they complete."""
+        self._owed += len(samples)
+        return self._run(samples)
+
+    def flush(self) -> np.ndarray:
+        return self._run(np.zeros((self.delay, self._n_channels), np.float32))
+
+    def _run(self, audio: np.ndarray) -> np.ndarray:
+        for analyser, stage, synthesiser in self._links:
+            spectra = analyser.push(audio)
+            if not len(spectra):
+                return np.zeros((0, self._n_sources), np.float32)
+            audio = synthesiser.push(stage.push(spectra))
+        kept = audio[self._to_skip :, : self._n_sources][: self._owed]
+        self._to_skip = max(self._to_skip - len(audio), 0)
+        self._owed -= len(kept)
+        return kept
