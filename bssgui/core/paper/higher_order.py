@@ -20,45 +20,51 @@ def higher_order_ica(block: np.ndarray, demixing: np.ndarray, iterations: int) -
 
 @kernel
 def _descend(start: np.ndarray, scale: np.ndarray, iterations: int, step_size: float) -> np.ndarray:
-    """Eq. 3 from the diagonal `scale`, on planes padded to whole vector registers."""
+    """Eq. 3 from the diagonal `scale`.
+
+    Inputs go in pairs, which halves the passes over each output. Zeros pad them to whole pairs,
+    and the frames to whole vector registers.
+    """
     n_bins, n, _, n_frames = start.shape
-    width = -(-n_frames // _LANES) * _LANES
-    x_re, x_im = np.zeros((n, width), np.float32), np.zeros((n, width), np.float32)
-    y_re, y_im = np.zeros((n, width), np.float32), np.zeros((n, width), np.float32)
-    phi_re, phi_im = np.zeros(width, np.float32), np.zeros(width, np.float32)
-    gradient = np.zeros((n, n), np.complex64)
-    previous = np.zeros((n, n), np.complex64)
+    even, width = n + n % 2, -(-n_frames // _LANES) * _LANES
+    x, y = np.zeros((even, 2, width), np.float32), np.zeros((even, 2, width), np.float32)
+    phi = np.zeros((2, width), np.float32)
+    w, moments = np.zeros((n, even), np.complex64), np.zeros((n, even), np.complex64)
     result = np.zeros((n_bins, n, n), np.complex64)
-    weight = np.float32(step_size / n_frames)
+    rate = np.float32(step_size / n_frames)
     for f in range(n_bins):
         for k in range(n):
             result[f, k, k] = scale[f, k]
             for t in range(n_frames):
-                x_re[k, t], x_im[k, t] = start[f, k, 0, t], start[f, k, 1, t]
+                x[k, 0, t], x[k, 1, t] = start[f, k, 0, t], start[f, k, 1, t]
         for _ in range(iterations):
             for k in range(n):
-                for t in range(width):
-                    y_re[k, t] = y_im[k, t] = 0
                 for j in range(n):
-                    previous[k, j] = result[f, k, j]
-                    w_re, w_im = previous[k, j].real, previous[k, j].imag
+                    w[k, j] = result[f, k, j]
+                for j in range(0, even, 2):
+                    a, b = w[k, j], w[k, j + 1]
                     for t in range(width):
-                        y_re[k, t] += w_re * x_re[j, t] - w_im * x_im[j, t]
-                        y_im[k, t] += w_re * x_im[j, t] + w_im * x_re[j, t]
+                        total = a * complex(x[j, 0, t], x[j, 1, t])
+                        total += b * complex(x[j + 1, 0, t], x[j + 1, 1, t])
+                        y[k, 0, t] = y[k, 0, t] + total.real if j else total.real
+                        y[k, 1, t] = y[k, 1, t] + total.imag if j else total.imag
             for k in range(n):
                 for t in range(width):
-                    power = y_re[k, t] * y_re[k, t] + y_im[k, t] * y_im[k, t]
-                    inverse = weight / np.sqrt(power + np.float32(1e-20))
-                    phi_re[t], phi_im[t] = y_re[k, t] * inverse, y_im[k, t] * inverse
-                for j in range(n):
-                    sum_re = sum_im = np.float32(0)
+                    power = y[k, 0, t] * y[k, 0, t] + y[k, 1, t] * y[k, 1, t]
+                    weight = rate / np.sqrt(power + np.float32(1e-20))
+                    phi[0, t], phi[1, t] = weight * y[k, 0, t], weight * y[k, 1, t]
+                for j in range(0, even, 2):
+                    a_re = a_im = b_re = b_im = np.float32(0)
                     for t in range(width):
-                        sum_re += phi_re[t] * y_re[j, t] + phi_im[t] * y_im[j, t]
-                        sum_im += phi_im[t] * y_re[j, t] - phi_re[t] * y_im[j, t]
-                    gradient[k, j] = -complex(sum_re, sum_im)
-                gradient[k, k] += np.float32(step_size)
+                        a_re += phi[0, t] * y[j, 0, t] + phi[1, t] * y[j, 1, t]
+                        a_im += phi[1, t] * y[j, 0, t] - phi[0, t] * y[j, 1, t]
+                        b_re += phi[0, t] * y[j + 1, 0, t] + phi[1, t] * y[j + 1, 1, t]
+                        b_im += phi[1, t] * y[j + 1, 0, t] - phi[0, t] * y[j + 1, 1, t]
+                    moments[k, j], moments[k, j + 1] = complex(a_re, a_im), complex(b_re, b_im)
             for k in range(n):
-                for j in range(n):
-                    for i in range(n):
-                        result[f, k, i] += gradient[k, j] * previous[j, i]
+                for i in range(n):
+                    entry = np.float32(1 + step_size) * w[k, i]
+                    for j in range(n):
+                        entry -= moments[k, j] * w[j, i]
+                    result[f, k, i] = entry
     return result
