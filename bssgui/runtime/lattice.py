@@ -10,7 +10,7 @@ from bssgui.core.lattice.cloud import MIN_SAMPLES
 from bssgui.core.lattice.matrices import inverse
 from bssgui.core.lattice.options import LatticeOptions
 from bssgui.runtime.lattice_answer import Answer, judge
-from bssgui.runtime.lattice_raster import View, density, envelope
+from bssgui.runtime.lattice_raster import Picture, View, density, envelope
 from bssgui.runtime.session import Session
 from bssgui.scenes.teaching import MAX_SAMPLES, Mixture, Recipe, mix, one_bin
 
@@ -58,8 +58,7 @@ class Frame:
     handles: np.ndarray | None  # the tips of the true axes, as rows
     view: View
     image: np.ndarray
-    unmixed_view: View | None = None
-    unmixed_image: np.ndarray | None = None
+    unmixed: Picture | None = None
     # Sources, mixtures and results, each with two envelopes where they exist.
     envelopes: tuple[tuple[np.ndarray, ...], ...] = ((), (), ())
 
@@ -118,7 +117,7 @@ def make_frame(request: Request, previous: Frame | None = None) -> Frame:
     handles = _handles(mixture)
     corners = np.array(box if handles is None else [*box, *handles])
     view = _view(request, corners.min(axis=0), corners.max(axis=0))
-    image = density(points, matrix, offset, view)
+    image = density(points, matrix, offset, view).image
     frame = Frame(request, mixture, analysis, answers[0], answers[1], handles, view, image)
 
     rows = [frame.signals(row, frame.n_drawn) if len(mixture.samples) else None for row in range(3)]
@@ -136,8 +135,7 @@ def make_frame(request: Request, previous: Frame | None = None) -> Frame:
         2, 1.25 ** np.ceil(np.log(swings[int(0.999 * len(swings))] + 0.1) / np.log(1.25))
     )
     small = View.around(-reach, reach, request.unmixed_size)
-    image = density(few, unmixing, -centre, small)
-    return replace(frame, unmixed_view=small, unmixed_image=image, envelopes=envelopes)
+    return replace(frame, unmixed=density(few, unmixing, -centre, small), envelopes=envelopes)
 
 
 def _question(request: Request) -> tuple[object, ...]:

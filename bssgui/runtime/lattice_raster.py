@@ -40,18 +40,37 @@ class View:
         )
 
 
-def density(points: np.ndarray, matrix: np.ndarray, offset: np.ndarray, view: View) -> np.ndarray:
-    """An image of `offset + matrix @ points`, one uint8 per `DOT`: 0 if empty, 1 for one point.
+@dataclass(frozen=True)
+class Picture:
+    """How many points fall on each `DOT` of a view.
 
-    The scale is logarithmic, so a lone point stays visible beside a core of thousands.
+    `image` is uint8: 0 if empty, 1 for one point, and logarithmic from there, so that a lone
+    point stays visible beside a core of thousands.
     """
+
+    view: View
+    image: np.ndarray
+    counts: np.ndarray
+
+    @property
+    def shadows(self) -> tuple[np.ndarray, np.ndarray]:
+        """The histograms from left to right and from top to bottom."""
+        return self.counts.sum(axis=0), self.counts.sum(axis=1)
+
+
+def density(points: np.ndarray, matrix: np.ndarray, offset: np.ndarray, view: View) -> Picture:
+    """A picture of `offset + matrix @ points`."""
     width, height = (-(-side // DOT) for side in view.size)
-    affine = np.c_[matrix * [[view.scale], [-view.scale]], view.to_pixels(offset)] / DOT
+    affine = np.empty((2, 3), np.float32)
+    affine[:, :2] = matrix * [[view.scale / DOT], [-view.scale / DOT]]
+    affine[:, 2] = view.to_pixels(offset) / DOT
     counts = np.zeros(width * height + 1, np.uint32)
-    _count_pixels(points[0], points[1], affine.astype(np.float32), width, height, counts)
-    top = min(max(int(counts[:-1].max()), 8), _MAX_COUNT)
-    levels = np.r_[0, 1 + 254 * np.log(np.arange(1, top + 1)) / np.log(top)].astype(np.uint8)
-    return levels.take(counts[:-1], mode="clip").reshape(height, width)
+    _count_pixels(points[0], points[1], affine, width, height, counts)
+    inside = counts[:-1].reshape(height, width)
+    top = min(max(int(inside.max()), 8), _MAX_COUNT)
+    levels = np.zeros(top + 1, np.uint8)
+    levels[1:] = 1 + 254 * np.log(np.arange(1, top + 1)) / np.log(top)
+    return Picture(view, levels.take(inside, mode="clip"), inside)
 
 
 def envelope(signal: np.ndarray, n_columns: int) -> np.ndarray:

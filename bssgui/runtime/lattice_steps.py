@@ -57,7 +57,7 @@ def _circle(frame: Frame) -> str:
     cloud, lattice = frame.analysis.cloud, frame.analysis.lattice
     return (
         f"R = {lattice.radius:.3g} = {lattice.radius / cloud.mean_radius:.2f} × mean distance; "
-        f"{lattice.n_used:,} of {len(cloud):,} points drawn, {lattice.counts.sum():,} outside R"
+        f"{lattice.n_used:,} of {len(cloud):,} points used, {lattice.counts.sum():,} outside R"
     )
 
 
@@ -204,7 +204,7 @@ STEPS = (
     Step(
         "Unmix", _layers("circle cells kept prototypes border line corners paper refined truth"),
         "y = W⁻¹x stands the axes upright and gives the sources back, up to order and scale. "
-        "Click a waveform to hear it.",
+        "Compare the results' waveforms with the sources', and click one to hear it.",
         _result,
     ),
 )  # fmt: skip

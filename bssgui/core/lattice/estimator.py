@@ -132,4 +132,7 @@ def _two_columns(X: ArrayLike) -> np.ndarray:
     if samples.ndim != 2 or samples.shape[1] != 2:
         hint = " Transpose it." if samples.ndim == 2 and len(samples) == 2 else ""
         raise InputError(f"X must have the shape (n_samples, 2), not {samples.shape}.{hint}")
-    return samples if samples.dtype == np.float32 else samples.astype(np.float64, copy=False)
+    try:
+        return samples if samples.dtype == np.float32 else samples.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"X must hold only numbers: {error}.") from None

@@ -1,11 +1,10 @@
 """Widgets that paint a frame."""
 
-from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QRect, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bssgui.gui.lattice.ink import draw_axes, plot_area, tint
-from bssgui.gui.lattice.painting import RESULT_NAMES, paint_unmixed
 from bssgui.gui.theme import Theme
 from bssgui.runtime.lattice import Frame
 from bssgui.runtime.lattice_raster import View
@@ -84,20 +83,3 @@ class Plot(Canvas):
                     draw_axes(behind, view, self.theme, names)
         painter.drawPixmap(0, 0, self._background)
         painter.translate(area.topLeft())
-
-
-class UnmixedPlot(Plot):
-    digits = 3
-
-    def __init__(self, theme: Theme) -> None:
-        super().__init__(theme, "Scatter plot of the results")
-        self.setToolTip("The two results against each other. Well unmixed, the cloud is upright.")
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(9, 8) * self.fontMetrics().height()
-
-    def axes(self, frame: Frame) -> tuple[View | None, tuple[str, str]]:
-        return frame.unmixed_view, RESULT_NAMES
-
-    def draw(self, painter: QPainter, frame: Frame) -> None:
-        paint_unmixed(painter, frame, self.theme)

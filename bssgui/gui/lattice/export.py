@@ -11,15 +11,16 @@ from PySide6.QtWidgets import QApplication, QFrame, QGraphicsScene, QGraphicsVie
 
 from bssgui.gui.lattice.ink import Align, draw_axes, pen, plot_area
 from bssgui.gui.lattice.layers import LAYERS, draw_sign
-from bssgui.gui.lattice.painting import RESULT_NAMES, ScatterPainter, mixture_names, paint_unmixed
+from bssgui.gui.lattice.painting import ScatterPainter, mixture_names
 from bssgui.gui.lattice.scoreboard import board_size, paint_board
+from bssgui.gui.lattice.unmixed import RESULT_NAMES, paint_unmixed
 from bssgui.gui.theme import LIGHT, Theme
 from bssgui.gui.widgets.figure import save_figure
 from bssgui.runtime.lattice import Frame, make_frame
 from bssgui.runtime.lattice_steps import STEPS
 
 _SLIDE = QRect(0, 0, 1280, 720)
-_SCATTER, _SIDE = QRect(10, 10, 840, 700), QRect(866, 14, 404, 696)
+_SCATTER, _SIDE = QRect(10, 10, 800, 700), QRect(826, 14, 444, 696)
 _LINE = 24
 
 
@@ -62,8 +63,8 @@ class _Figure(QGraphicsScene):
         draw_axes(painter, frame.view, theme, mixture_names(frame))
         ScatterPainter(painter, frame, self._layers, theme).paint()
         painter.translate(self._small.topLeft() - self._big.topLeft())
-        if frame.unmixed_view:
-            draw_axes(painter, frame.unmixed_view, theme, RESULT_NAMES)
+        if frame.unmixed:
+            draw_axes(painter, frame.unmixed.view, theme, RESULT_NAMES)
         paint_unmixed(painter, frame, theme)
         painter.translate(_SIDE.topLeft() - self._small.topLeft())
         paint_board(painter, _SIDE.width(), frame, theme)

@@ -3,8 +3,8 @@
 from functools import partial
 
 from PySide6.QtCore import QRect, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QHideEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QGridLayout, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtGui import QFontInfo, QFontMetrics, QHideEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QComboBox, QLabel, QSizePolicy, QVBoxLayout, QWidget
 
 from bssgui.gui.lattice.ink import Align, minus
 from bssgui.gui.lattice.parts import button, choice, plain, row
@@ -12,7 +12,7 @@ from bssgui.runtime.lattice import Frame
 from bssgui.runtime.lattice_lessons import LESSONS, Lesson, Part
 from bssgui.runtime.lattice_steps import STEPS, Step
 
-STEP_MILLISECONDS = 3500
+STEP_MILLISECONDS = 5000
 _INVITATION = (
     "Drag the purple handles a₁ and a₂ to mix two sources, and watch the axes being found. "
     "Choose a lesson, or press Animate to see each step."
@@ -74,48 +74,44 @@ class LessonBar(QWidget):
             each.setChecked(part is self.part)
 
 
-class Caption(QWidget):
-    """A step's sentences and its numbers. Unlike a label, it keeps its size as they change."""
+class Numbers(QWidget):
+    """One bold line. Unlike a label, it does not disturb the layout as it changes."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.text = self.numbers = ""
-        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
-        policy.setHeightForWidth(True)
-        self.setSizePolicy(policy)
+        self.text = ""
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.setAccessibleName("Explanation of the step")
+        self.setAccessibleName("This step's numbers")
 
-    def say(self, text: str, numbers: str) -> None:
-        if (text, numbers) != (self.text, self.numbers):
-            self.text, self.numbers = text, numbers
-            self.setAccessibleDescription(f"{text} {numbers}")
+    def say(self, text: str) -> None:
+        if text != self.text:
+            self.text = text
+            self.setAccessibleDescription(text)
             self.update()
 
-    def sizeHint(self) -> QSize:
-        return QSize(0, 3 * self.fontMetrics().height())
+    def paintEvent(self, event: QPaintEvent) -> None:
+        font, room = self.font(), self.rect().adjusted(8, 0, 0, 0)
+        font.setBold(True)
+        if (needed := QFontMetrics(font).horizontalAdvance(self.text) * 1.05) > room.width() > 0:
+            font.setPointSizeF(QFontInfo(font).pointSizeF() * room.width() / needed)
+        with QPainter(self) as painter:
+            painter.setFont(font)
+            painter.drawText(room, Align.AlignVCenter, self.text)
+
+
+class Sentences(QLabel):
+    """As tall as the longest step's text needs, so that the plot keeps still from step to step."""
+
+    def __init__(self) -> None:
+        super().__init__(wordWrap=True, alignment=Align.AlignTop)
 
     def heightForWidth(self, width: int) -> int:
-        metrics, longest = self.fontMetrics(), max((step.text for step in STEPS), key=len)
-        room = QRect(0, 0, max(width - 20, 200), 0)
-        return (
-            metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, longest).height()
-            + metrics.height()
-            + 2
-        )
+        longest, room = max((step.text for step in STEPS), key=len), QRect(0, 0, width - 10, 0)
+        return self.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, longest).height()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            below = self.rect().adjusted(0, self.fontMetrics().height() + 2, 0, 0)
-            painter.drawText(below, Align.AlignTop | Qt.TextFlag.TextWordWrap, self.text)
-            font = painter.font()
-            font.setBold(True)
-            if (
-                needed := painter.fontMetrics().horizontalAdvance(self.numbers) * 1.2
-            ) > self.width():
-                font.setPointSizeF(font.pointSizeF() * self.width() / needed)
-            painter.setFont(font)
-            painter.drawText(self.rect(), Align.AlignTop, self.numbers)
+    def sizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height())
 
 
 class StepBar(QWidget):
@@ -128,15 +124,17 @@ class StepBar(QWidget):
         self.animate = button("Animate", "Go through the steps by themselves, or stop.", True)
         self.list = choice("Step", "Go to any step of the algorithm.")
         self.list.setMaxVisibleItems(len(STEPS))
-        self.list.addItems([f"Step {k} of {len(STEPS)}: {s.title}" for k, s in enumerate(STEPS, 1)])
-        self.caption = Caption()
+        self.list.addItems([f"Step {k}: {s.title}" for k, s in enumerate(STEPS, 1)])
+        self.numbers, self.sentences = Numbers(), Sentences()
+        self.list.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.list.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.timer = QTimer(self, interval=STEP_MILLISECONDS)
         self._frame: Frame | None = None
-        layout = QGridLayout(self)
+        layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(3)
-        layout.addWidget(row(self.back, self.list, self.next, self.animate), 0, 0)
-        layout.addWidget(self.caption, 1, 0)
+        layout.addWidget(row(self.back, self.list, self.next, self.animate, self.numbers))
+        layout.addWidget(self.sentences)
         self.finish()
         self.back.clicked.connect(partial(self._walk, -1))
         self.next.clicked.connect(partial(self._walk, 1))
@@ -155,7 +153,8 @@ class StepBar(QWidget):
 
     def show_frame(self, frame: Frame) -> None:
         self._frame = frame
-        self.caption.say(self.step.text, minus(self.step.numbers(frame)))
+        self.sentences.setText(self.step.text)
+        self.numbers.say(minus(self.step.numbers(frame)))
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.animate.setChecked(False)

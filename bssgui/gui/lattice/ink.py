@@ -78,10 +78,10 @@ def draw_axes(painter: QPainter, view: View, theme: Theme, names: tuple[str, str
     painter.restore()
 
 
-def draw_density(painter: QPainter, levels: np.ndarray, theme: Theme) -> None:
+def draw_density(painter: QPainter, levels: np.ndarray, theme: Theme, darkest: float) -> None:
     height, width = levels.shape
     image = QImage(levels.data, width, height, width, QImage.Format.Format_Indexed8)
-    image.setColorTable(_shades(theme.text))
+    image.setColorTable(_shades(theme.text, darkest))
     # Enlarged first, because a slide program would blur an SVG's small picture.
     if painter.paintEngine().type() != QPaintEngine.Type.Raster:
         image = image.scaled(width * 2 * DOT, height * 2 * DOT)
@@ -102,7 +102,8 @@ def _round_step(least: float) -> float:
     return next(each * power for each in (1, 2, 5, 10, 20) if each * power >= least)
 
 
-@lru_cache(maxsize=2)
-def _shades(colour: str) -> list[int]:
+@lru_cache(maxsize=8)
+def _shades(colour: str, darkest: float) -> list[int]:
     """Clear for no point, and already plain to see for one."""
-    return [0, *(tint(colour, alpha).rgba() for alpha in np.linspace(0.33, 0.9, 255))]
+    rgb = QColor(colour).rgb() & 0xFFFFFF
+    return [0, *(round(alpha) << 24 | rgb for alpha in np.linspace(90, 255 * darkest, 255))]

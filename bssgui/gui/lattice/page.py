@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from bssgui.core.errors import InputError
-from bssgui.gui.lattice.canvas import UnmixedPlot
+from bssgui.core.lattice.options import LatticeOptions
 from bssgui.gui.lattice.export import save_plot
 from bssgui.gui.lattice.guide import LessonBar, StepBar
 from bssgui.gui.lattice.inputs import Inputs
@@ -24,6 +24,7 @@ from bssgui.gui.lattice.parts import SidePanel, chain_tab_order, column, named, 
 from bssgui.gui.lattice.scatter import ScatterPlot
 from bssgui.gui.lattice.scoreboard import Scoreboard
 from bssgui.gui.lattice.tuning import Tuning
+from bssgui.gui.lattice.unmixed import UnmixedPlot
 from bssgui.gui.lattice.waveforms import Waveforms
 from bssgui.gui.theme import Theme
 from bssgui.gui.widgets.figure import FIGURE_FILTER
@@ -110,12 +111,13 @@ class Page(QWidget):
         middle.addWidget(
             SidePanel(column(self.inputs, self.fold, self._legend_places[1], None), 32)
         )
-        middle.addWidget(column(row(self.scatter, self._legend_panel), self.steps), 2)
+        middle.addWidget(row(self.scatter, self._legend_panel), 2)
         middle.addWidget(SidePanel(column(method, self.board, self.unmixed, self.waveforms)), 1)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(8, 6, 8, 6)
         layout.addWidget(self.lessons)
         layout.addLayout(middle, 1)
+        layout.addWidget(self.steps)
 
     def _place_legend(self) -> None:
         roomy = self.width() > 165 * self.fontMetrics().horizontalAdvance("0")
@@ -199,7 +201,11 @@ class Page(QWidget):
 
     def _start_afresh(self) -> None:
         self.scatter.reset_view()
-        if self.lessons.part:
+        if part := self.lessons.part:
+            # A lesson's lattice may be bad on purpose, and must not spoil the user's own data.
+            if self.tuning.options == part.options:
+                self.tuning.set_options(LatticeOptions())
+            self.refined.setChecked(True)
             self.lessons.leave()
             self._show_step()
 

@@ -23,7 +23,6 @@ from bssgui.gui.theme import Theme
 from bssgui.runtime.lattice import Frame
 
 HANDLE_RADIUS = 7
-RESULT_NAMES = "Result y₁ (std. dev.)", "Result y₂"
 _N_SHADES = 8
 _NO_BRUSH = Qt.BrushStyle.NoBrush
 _SMOOTH = QPainter.RenderHint.Antialiasing
@@ -56,6 +55,7 @@ class ScatterPainter:
         self._corner = frame.view.to_plane(np.zeros(2)).tolist()
         self._area = QRect(0, 0, *frame.view.size)
         self._taken: list[QPointF] = []  # marks and labels that a line's name must keep clear of
+        self._labels: list[tuple[QPointF, str, str]] = []
         self._colours = {name: layer.colour(theme) for name, layer in LAYERS.items()}
 
     def paint(self, active_handle: int | None = None) -> None:
@@ -63,7 +63,13 @@ class ScatterPainter:
         painter.save()
         painter.setClipRect(self._area, Qt.ClipOperation.IntersectClip)
         if "points" in layers:
-            draw_density(painter, frame.image, self._theme)
+            # The points step back when there are cells to look at.
+            draw_density(
+                painter,
+                frame.image,
+                self._theme,
+                0.5 if "prototypes" in layers or "kept" in layers else 0.95,
+            )
         if frame.analysis:
             self._cells(frame.analysis)
         painter.setRenderHint(_SMOOTH)
@@ -79,6 +85,8 @@ class ScatterPainter:
             self._geometry(frame.analysis)
         for index, tip in enumerate(() if handles is None else handles):
             self._handle(index, tip, index == active_handle)
+        for label in self._labels:
+            draw_label(painter, *label, self._theme)
         if doubt := frame.answer.doubt:
             self._warning(doubt if frame.answer.mixing is None else f"Not to be trusted. {doubt}")
         painter.restore()
@@ -128,12 +136,16 @@ class ScatterPainter:
         if "strips" in layers:
             self._strips(analysis)
         if "prototypes" in layers:
-            self._dots(lattice.prototypes[lattice.kept], self._colours["prototypes"], 3)
+            self._dots(
+                lattice.prototypes[lattice.kept],
+                self._colours["prototypes"],
+                3.8 if max(lattice.kept.shape) < 20 else 2.5,
+            )
         points, red = lattice.points, self._colours["line"]
         if "line" in layers:
             self._taken += [*map(self._at, points), *(self._beside(tip, 0.9) for tip in points)]
         if "line" in layers and len(points):
-            painter.setPen(pen(red, 1.2, DOTTED))
+            painter.setPen(pen(red, 1.5, DOTTED))
             painter.drawLine(line := self._line(points[0], points[0] - points[1]))
             self._name_line(line, "R1", red, (0.02, 0.12, 0.98, 0.25))
         if "corners" in layers and len(points) == 4:
@@ -143,7 +155,7 @@ class ScatterPainter:
         for index, point in enumerate(points):
             if ("line" if index < 2 else "corners") in layers:
                 self._dots(point[None], red, 5)
-                draw_label(painter, self._beside(point, 0.9), f"P{index + 1}", red, self._theme)
+                self._labels.append((self._beside(point, 0.9), f"P{index + 1}", red))
 
     def _construction(self, points: np.ndarray, diagonals: bool) -> None:
         """The figure that the axes are read from, or before that, the distances from R1."""
@@ -198,7 +210,7 @@ class ScatterPainter:
         self._painter.setPen(pen(colour, 3))
         self._painter.setBrush(tint(colour if active else self._theme.plot, 1))
         self._painter.drawEllipse(self._at(tip), HANDLE_RADIUS, HANDLE_RADIUS)
-        draw_label(self._painter, self._beside(tip, -1.1), f"a{'₁₂'[index]}", colour, self._theme)
+        self._labels.append((self._beside(tip, -1.1), f"a{'₁₂'[index]}", colour))
 
     def _beside(self, point: np.ndarray, turn: float) -> QPointF:
         """A place for a label: outwards from `point`, but turned off the axis that it lies on."""
@@ -219,7 +231,7 @@ class ScatterPainter:
             place = line.pointAt(start + share * (stop - start))
             if all(QLineF(place, other).length() > 1.4 * margin for other in self._taken):
                 self._taken.append(place)
-                draw_label(self._painter, place, name, colour, self._theme)
+                self._labels.append((place, name, colour))
                 return
 
     def _warning(self, text: str) -> None:
@@ -230,22 +242,3 @@ class ScatterPainter:
         self._painter.fillRect(banner, tint(self._theme.warning, 0.92))
         self._painter.setPen(pen(self._theme.text))
         self._painter.drawText(room, flags, text)
-
-
-def paint_unmixed(painter: QPainter, frame: Frame, theme: Theme) -> None:
-    """The outputs against each other, with the view's top left corner as the origin."""
-    view, image = frame.unmixed_view, frame.unmixed_image
-    if view is None or image is None:
-        painter.setPen(pen(theme.muted))
-        area = QRect(0, 0, *frame.request.unmixed_size)
-        painter.drawText(area, Align.AlignCenter, "Nothing to unmix")
-        return
-    width, height = view.size
-    painter.save()
-    painter.setClipRect(QRect(0, 0, width, height), Qt.ClipOperation.IntersectClip)
-    draw_density(painter, image, theme)
-    if not frame.answer.doubt:
-        painter.setPen(pen(LAYERS["refined" if frame.request.refined else "paper"].colour(theme)))
-        painter.drawLine(0, height // 2, width, height // 2)
-        painter.drawLine(width // 2, 0, width // 2, height)
-    painter.restore()

@@ -87,7 +87,7 @@ def _controls(member: QWidget | QLayout | None) -> Iterator[QWidget]:
             yield from _controls(item.widget() or item.layout())
     elif isinstance(member, QScrollArea):
         yield from _controls(member.widget())
-    elif member and member.focusPolicy() & Qt.FocusPolicy.TabFocus:
+    elif member and member.focusPolicy() != Qt.FocusPolicy.NoFocus:
         yield member
     elif member:
         yield from _controls(member.layout())

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QWheelEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
 
 from bssgui.gui.lattice.canvas import Plot
 from bssgui.gui.lattice.ink import Align, pen, tint
@@ -39,9 +39,9 @@ class ScatterPlot(Plot):
         self._grip: np.ndarray | None = None  # from the pointer to the handle that it holds
         self._handle: int | None = None
         self._keyboard_handle = 0
+        self._keyed = False  # whether the keyboard was used last
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setAccessibleDescription(HELP)
 
     @property
     def holds_view(self) -> bool:
@@ -53,6 +53,7 @@ class ScatterPlot(Plot):
     def show_frame(self, frame: Frame) -> None:
         if not self.holds_view:
             self.view = frame.view
+        self.setAccessibleDescription(f"{frame.answer.doubt or ''} {HELP}")
         super().show_frame(frame)
 
     def show_layers(self, layers: frozenset[str]) -> None:
@@ -88,16 +89,19 @@ class ScatterPlot(Plot):
         return frame.view, mixture_names(frame)
 
     def draw(self, painter: QPainter, frame: Frame) -> None:
-        by_key = self._keyboard_handle if self.hasFocus() else None
+        keyed = self._keyed and self.hasFocus()
+        by_key = self._keyboard_handle if keyed else None
         active = by_key if self._handle is None else self._handle
         ScatterPainter(painter, frame, self.layers, self.theme).paint(active)
-        if self.hasFocus():
+        notes = [f"Zoom × {self._zoom:.1f}; double-click to see everything"] * (self._zoom != 1)
+        if keyed:
+            notes.append("1, 2 and the arrows move an axis; +, − and 0 zoom")
             painter.setPen(pen(self.theme.blue))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRect(QRect(0, 0, *frame.view.size).adjusted(-1, -1, 0, 0))
-        if self._zoom != 1:
+        if notes:
             painter.setPen(pen(self.theme.muted))
-            note = f"Zoom × {self._zoom:.1f}; double-click to see everything"
-            painter.drawText(QRect(6, 2, *frame.view.size), Align.AlignLeft, note)
+            painter.drawText(QRect(6, 2, *frame.view.size), Align.AlignLeft, "\n".join(notes))
         if cell := self.hovered_cell():
             self._draw_hover(painter, frame, cell_boxes(frame, np.array([cell]))[0])
 
@@ -105,6 +109,7 @@ class ScatterPlot(Plot):
         assert self._pointer is not None
         painter.setClipRect(QRect(0, 0, *frame.view.size))
         painter.setPen(pen(self.theme.text, 2))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRect(box)
         text = self.hover_text()
         card = QRectF(QPointF(), painter.fontMetrics().size(0, text) + QSize(12, 6))
@@ -118,6 +123,7 @@ class ScatterPlot(Plot):
         painter.drawText(card.adjusted(6, 3, 0, 0), Align.AlignLeft, text)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._keyed = False
         self._point_at(event.position())
         tips = self._tips()
         if event.button() != Qt.MouseButton.LeftButton or self._handle is None or tips is None:
@@ -151,6 +157,11 @@ class ScatterPlot(Plot):
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._zoom_by(1.25 ** (event.angleDelta().y() / 120), self._pixel(event.position()))
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        reasons = Qt.FocusReason
+        self._keyed = event.reason() in (reasons.TabFocusReason, reasons.BacktabFocusReason)
+        self.update()
+
     def leaveEvent(self, event: QEvent) -> None:
         self._pointer = None
         if self._grip is None:
@@ -168,7 +179,7 @@ class ScatterPlot(Plot):
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, tips = event.key(), self._tips()
+        key, tips, self._keyed = event.key(), self._tips(), True
         if key in (Key.Key_1, Key.Key_2):
             self._keyboard_handle = key - Key.Key_1
             self.update()

@@ -1,0 +1,127 @@
+"""`bssgui lattice`, on audio and on tables as spreadsheets save them."""
+
+import json
+import os
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from PySide6.QtGui import QImage
+
+from bssgui import InputError
+from bssgui.audio.table import read_table, write_table
+from bssgui.cli import main
+from bssgui.core.lattice.scores import crosstalk
+
+A = np.array([[1, 0.7], [-0.3, 1]])
+SOURCES = np.random.default_rng(0).uniform(-0.4, 0.4, (8000, 2))
+X = SOURCES @ A.T
+
+
+@pytest.fixture
+def wav(tmp_path):
+    soundfile.write(tmp_path / "mix é.wav", X, 16000)
+    return str(tmp_path / "mix é.wav")
+
+
+@pytest.mark.parametrize(("flags", "low", "high"), [([], -200, -45), (["--no-refine"], -45, -20)])
+def test_audio_in_json_and_audio_out(wav, tmp_path, capsys, flags, low, high):
+    assert main(["lattice", wav, "--json", "-o", str(tmp_path / "out.wav"), *flags]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert low < crosstalk(np.array(report["mixing"]), A).max() < high
+    corners = 0.4 * np.array([(1, 1), (-1, -1), (-1, 1), (1, -1)]) @ A.T
+    assert np.array(report["points"]) == pytest.approx(corners, abs=0.2)
+    results, rate = soundfile.read(tmp_path / "out.wav")
+    assert rate == 16000
+    assert np.std(results - SOURCES) < 0.03
+
+
+def test_table_in_and_out(tmp_path, capsys):
+    np.savetxt(tmp_path / "in.csv", X, delimiter=";", header="left;right", comments="")
+    assert main(["lattice", str(tmp_path / "in.csv"), "-o", str(tmp_path / "out.csv")]) == 0
+    assert "P4 = (" in capsys.readouterr().out
+    assert np.corrcoef(read_table(tmp_path / "out.csv").T, SOURCES.T).diagonal(2).min() > 0.9999
+
+
+def test_the_plot_needs_no_display(wav, tmp_path):
+    bare = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "QT_QPA_PLATFORM")}
+    command = [sys.executable, "-m", "bssgui", "lattice", wav, "--plot", tmp_path / "plot.png"]
+    assert not subprocess.run(command, env=bare, check=True, capture_output=True).stderr
+    image = QImage(str(tmp_path / "plot.png"))
+    assert len({image.pixel(x, image.height() // 2) for x in range(image.width())}) > 10
+
+
+def test_the_svg_has_its_labels_as_text(wav, tmp_path, qapp):
+    assert main(["lattice", wav, "--plot", str(tmp_path / "plot.svg")]) == 0
+    words = {text.strip() for text in ElementTree.parse(tmp_path / "plot.svg").getroot().itertext()}
+    assert {"P1", "P2", "P3", "P4", "R1", "ICA-1", "Refined W"} <= words
+
+
+def test_refusals_name_the_cause_and_write_nothing(wav, tmp_path, capsys, qapp):
+    soundfile.write(tmp_path / "mono.wav", X[:, 0], 16000)
+    soundfile.write(tmp_path / "twins.wav", X[:, (0, 0)], 16000)
+    before, out = sorted(tmp_path.iterdir()), str(tmp_path / "out.wav")
+    for words, cause in [
+        ([str(tmp_path / "mono.wav"), "-o", out], "one channel"),
+        ([str(tmp_path / "twins.wav"), "-o", out], "identical"),
+        ([wav, "-o", wav], "overwrite"),
+        ([wav, "-o", out, "--plot", str(tmp_path / "plot.jpg")], ".png or .svg"),
+        ([wav, "-o", out, "--channels", "1,3"], "channels 1 to 2"),
+        ([wav, "-o", out, "--no-refine", "--threshold", "9000"], "Too few cells"),
+    ]:
+        assert main(["lattice", *words]) == 1
+        assert cause in capsys.readouterr().err
+    assert sorted(tmp_path.iterdir()) == before
+
+
+def test_a_doubt_is_told(tmp_path, capsys):
+    np.savetxt(tmp_path / "noise.txt", np.random.default_rng(0).normal(size=(3000, 2)))
+    assert main(["lattice", str(tmp_path / "noise.txt"), "--json"]) == 0
+    printed = capsys.readouterr()
+    assert json.loads(printed.out)["doubt"] in printed.err
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("1.5,-2\n1234.25,0.5\n-3,4e-2", "utf-8"),
+        ("x1;x2\r\n1,5;-2\r\n1.234,25;0,5\r\n-3;0,04\r\n;\r\n", "utf-8-sig"),
+        ("Größe\tHöhe\n1.5\t−2\n1234.25\t0.5\n-3\t0.04\n", "utf-16"),
+        ('Größe 2024,\n\nx,y\n"1.5","-2"\n"1,234.25",0.5\n\n-3,0.04\nEnd,\n', "cp1252"),
+        (",0,1\n0,1.5,-2\n1,1234.25,0.5\n2,-3,0.04\n", "utf-8"),
+        ("sep=;\n;a;b\n;1.5;-2\n;1234.25;0.5\n;-3;0.04\n", "utf-8"),
+        ("# two mixtures\n  1.5   -2\n1234.25  .5\n-3  +0.04\n", "utf-8"),
+    ],
+)
+def test_tables_as_they_are_saved(tmp_path, text, encoding):
+    (tmp_path / "t.csv").write_bytes(text.encode(encoding))
+    assert read_table(tmp_path / "t.csv").tolist() == [[1.5, -2], [1234.25, 0.5], [-3, 0.04]]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no row with two numbers"),
+        ("1,2\n3,\n5,6", "line 2: a number is missing"),
+        ("1,2\n3,#DIV/0!\n5,6", 'line 2: "#DIV/0!" is not a number'),
+        ("1,2\nnan,4\n5,6", "line 2"),
+        ("1,234;2,345\n3,456;4,567", "decimal or a number of thousands"),
+    ],
+)
+def test_a_spoilt_table_is_refused_by_line(tmp_path, text, cause):
+    (tmp_path / "t.csv").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_table(tmp_path / "t.csv")
+
+
+@given(arrays(float, st.tuples(st.integers(1, 20), st.just(2)), elements=st.floats(-1e12, 1e12)))
+def test_a_written_table_reads_back(tmp_path_factory, values):
+    path = tmp_path_factory.getbasetemp() / "round.csv"
+    write_table(path, values, ("source 1", "source 2"))
+    assert read_table(path) == pytest.approx(values, rel=1e-8)
