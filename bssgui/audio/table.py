@@ -50,6 +50,10 @@ def read_table(path: PathLike) -> np.ndarray:
     except _CellError as error:
         index, reason = error.args
         raise InputError(f"{path}, line {numbers[index // len(columns)] + 1}: {reason}") from None
+    if len(columns) == 2 and len(values) > 20 and _counts_rows(values[:, 0]):
+        raise InputError(
+            f"The first column of {path} only counts rows or time, which leaves one channel."
+        )
     return values[:, 1:] if len(columns) == 3 and _counts_rows(values[:, 0]) else values
 
 

@@ -110,6 +110,7 @@ def test_tables_as_they_are_saved(tmp_path, text, encoding):
         ("", "no row with two numbers"),
         ("1,2\n3,\n5,6", "line 2: a number is missing"),
         ("1,2\n3,#DIV/0!\n5,6", 'line 2: "#DIV/0!" is not a number'),
+        ("".join(f"{k / 10},{k % 7}\n" for k in range(30)), "only counts rows or time"),
         ("1,2\nnan,4\n5,6", "line 2"),
         ("1,234;2,345\n3,456;4,567", "decimal or a number of thousands"),
     ],

@@ -68,6 +68,7 @@ def test_any_array_gives_the_same_axes(form):
         (X * 1e200, "too large"),
         (X * 1e-200, "too small"),
         (X[:, (0, 0)] * (1, -2), "identical"),
+        (np.round(X[:, (0, 0)] * (3000, 1234)), "identical"),
         (X * (1, 0), "Channel 2 is silent"),
         (X * 0, "Both channels"),
         (np.r_[X, [[np.nan, 0]]], "NaN"),

@@ -103,6 +103,12 @@ def test_a_moment_of_speech_is_doubted(mixed, n):
     assert doubt(mixed("ljspeech", "john")[4000 : 4000 + n]) == doubts.TOO_SHORT
 
 
+def test_one_sound_with_a_click_is_doubted(mixed):
+    samples = mixed("cori", "john", ((1, 0), (0.5, 0)))
+    samples[1000, 1] += 3
+    assert doubt(samples) == doubts.FEW_OFF_LINE
+
+
 def test_real_microphones_are_doubted(recordings):
     paths = sorted(recordings.glob("*/*-mix.flac"))
     assert paths

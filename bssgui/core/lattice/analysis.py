@@ -1,11 +1,12 @@
 """One whole run of LatticeICA: the paper's answer, the refined one, and how each was reached."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from bssgui.core.lattice.cloud import Cloud, measure_cloud
-from bssgui.core.lattice.doubts import doubt_about_data, doubt_about_lattice
+from bssgui.core.lattice.cloud import Cloud, FlatCloudError, measure_cloud
+from bssgui.core.lattice.doubts import FEW_OFF_LINE, doubt_about_data, doubt_about_lattice
 from bssgui.core.lattice.matrices import inverse, is_crossed, spreads
 from bssgui.core.lattice.options import LatticeOptions
 from bssgui.core.lattice.paper import Lattice, fit_lattice
@@ -51,6 +52,9 @@ def analyse(samples: np.ndarray, options: LatticeOptions) -> Analysis:
     cloud = measure_cloud(samples)
     lattice = fit_lattice(cloud, options)
     refinement = refine(cloud)
+    (a, b), (c, d) = refinement.unmixing.tolist()
+    if not 0 < abs(a * d - b * c) < math.inf:
+        raise FlatCloudError(FEW_OFF_LINE)
     doubt = doubt_about_data(cloud, refinement)
     refined = cloud.colouring @ inverse(refinement.unmixing)
     paper = lattice.axes

@@ -136,7 +136,17 @@ def _survey(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
         if ranked.item(n_inside - 1) <= limit and (not n_trimmed or ranked.item(n_inside) > limit):
             break
     assert frame is not None
+    if frame[4] < 0.05 * abs(frame[3]) and _is_only_rounding(channels, *frame[2:]):
+        raise _why_no_frame(channels)
     return np.array(frame[:2]), np.array([[frame[2], 0.0], frame[3:]]), float(reach)
+
+
+def _is_only_rounding(channels: np.ndarray, spread: float, shear: float, thickness: float) -> bool:
+    """Whether a line owes its thickness to rounding, as one sound panned in a 16-bit file does."""
+    first, second = (np.diff(np.unique(each)) for each in channels)
+    if min(len(first), len(second)) < 50:  # the few levels of square waves are no grid
+        return False
+    return bool(thickness < 0.6 * np.hypot(first.min() * shear / spread, second.min()))
 
 
 def _why_no_frame(channels: np.ndarray) -> InputError:

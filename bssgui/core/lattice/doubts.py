@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bssgui.core.kernel import kernel
-from bssgui.core.lattice.cloud import Cloud
+from bssgui.core.lattice.cloud import MIN_SAMPLES, Cloud
 from bssgui.core.lattice.matrices import inverse
 from bssgui.core.lattice.paper import Lattice
 from bssgui.core.lattice.refinement import Refinement
@@ -22,6 +22,7 @@ DEPENDENT = (
     "The two outputs grow loud together and the arms are blunt: "
     "echoes, delays or a third source have smeared them, so no single matrix can unmix it."
 )
+FEW_OFF_LINE = "All but a few of the points lie on one line, which is too few to fix a second axis."
 TOO_SHORT = (
     "The stretch is too short: the trace has not had time to fill the plane, "
     "so its shape is an accident. Use more samples."
@@ -40,6 +41,8 @@ def doubt_about_data(cloud: Cloud, refinement: Refinement) -> str | None:
     n, length = len(cloud), min(_RUN, len(cloud) - _MAX_LAG - 1)
     if length < _MAX_LAG:
         return TOO_SHORT
+    if any(_few_off_line(cloud, refinement, source) for source in range(2)):
+        return FEW_OFF_LINE
     n_runs = min(_MAX_RUNS, n // (length + _MAX_LAG + 1))
     loudness = np.empty((2, n_runs))
     unmixing = refinement.unmixing.astype(np.float32)
@@ -81,6 +84,15 @@ def doubt_about_lattice(cloud: Cloud, lattice: Lattice, refinement: Refinement) 
         f"P1 to P4 miss the {feature} of the cloud: "
         f"{lattice.kept.sum()} kept cells are too few or too rough to trace its outline."
     )
+
+
+def _few_off_line(cloud: Cloud, refinement: Refinement, source: int) -> bool:
+    """Whether a source is nothing but a click or two."""
+    cuts, row = refinement.strips[source].cuts.tolist(), refinement.unmixing[source]
+    if cuts[-5] - cuts[4] > 0.01:
+        return False
+    swings = abs(row @ cloud.points - row @ cloud.round_mean - cuts[len(cuts) // 2])
+    return np.count_nonzero(swings > 0.05) < MIN_SAMPLES
 
 
 @kernel
