@@ -10,7 +10,6 @@ import numpy as np
 from bssgui.core.direction import estimate_direction
 from bssgui.core.records import Block
 from bssgui.core.spatial import BlockEnd, Paths
-from bssgui.core.spectra import power
 from bssgui.core.stft import Framing
 from bssgui.core.subtraction import Output
 
@@ -39,20 +38,27 @@ class Energies:
     estimated: np.ndarray
 
 
+def _row_energies(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ti,ti->t", rows, rows)
+
+
 def measure(paths: Paths, output: Output) -> Energies:
     n_frames, n_streams, _ = paths.primary.shape
     true, estimated = np.full((2, n_frames, len(_Energy)), np.nan)
     if n_streams > 1:
         change = output.audio[:, 1] - paths.microphone[:, 1]
         parts = paths.microphone, paths.reference, output.audio
-        signals = np.stack([*(part[:, stream] for part in parts for stream in (1, 2)), change])
-        hops = signals.reshape(len(signals), n_frames, -1)
-        true[:] = np.einsum("kti,kti->tk", hops, hops)
+        signals = [*(part[:, stream] for part in parts for stream in (1, 2)), change]
+        for column, signal in enumerate(signals):
+            true[:, column] = _row_energies(signal.reshape(n_frames, -1))
     if paths.shares is not None:
-        output_noise = np.einsum("tf,tf,tf->t", output.gain, output.gain, paths.shares.primary)
-        totals = np.c_[paths.shares.totals, power(output.spectra).sum(axis=1), output_noise]
+        totals = estimated[:, : _Energy.DISTORTION]
+        totals[:, : _Energy.OUTPUT_SPEECH] = paths.shares.totals
+        totals[:, _Energy.OUTPUT_SPEECH] = _row_energies(output.spectra.view(np.float32))
+        totals[:, _Energy.OUTPUT_NOISE] = np.einsum(
+            "tf,tf->t", output.gain * output.gain, paths.shares.primary
+        )
         totals[:, ::2] -= totals[:, 1::2]
-        estimated[:, : _Energy.DISTORTION] = totals
     return Energies(true, estimated)
 
 

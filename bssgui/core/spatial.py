@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from fractions import Fraction
 
 import numpy as np
 
@@ -110,7 +109,7 @@ class SpatialStage:
     def block_start(self, index: int) -> int:
         """The first frame of a block. Rounding down keeps it from drifting or looking ahead."""
         framing = self.framing
-        return int(index * Fraction(self.method.block_seconds) * framing.rate // framing.hop)
+        return int(index * self.method.block_seconds * framing.rate // framing.hop)
 
     def push(self, chunk: np.ndarray) -> Iterator[Step]:
         """Take `(n_samples, n_streams * n_channels)` audio, stream after stream."""
@@ -141,8 +140,8 @@ class SpatialStage:
     def _step(self, streams: np.ndarray) -> Step:
         mixture = np.ascontiguousarray(streams[:, 0])
         filters = self.method.filter_frames(mixture)
-        primary = apply_weights(filters.primary[:, None], streams)
-        reference = apply_weights(filters.reference[:, None], streams)
+        primary = apply_weights(filters.primary, streams)
+        reference = apply_weights(filters.reference, streams)
         microphone, self._microphone = np.split(self._microphone, [len(streams) * self.framing.hop])
         paths = Paths(
             self.n_frames,

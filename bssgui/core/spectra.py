@@ -1,6 +1,10 @@
 """Small operations on `(n_frames, n_channels, n_bins)` spectra."""
 
+from math import prod
+
 import numpy as np
+
+from bssgui.core.kernel import kernel
 
 
 def power(spectra: np.ndarray) -> np.ndarray:
@@ -8,8 +12,28 @@ def power(spectra: np.ndarray) -> np.ndarray:
 
 
 def apply_weights(weights: np.ndarray, spectra: np.ndarray) -> np.ndarray:
-    """Sum the weighted channels, the last axis but one."""
-    total = weights[..., 0, :] * spectra[..., 0, :]
-    for channel in range(1, spectra.shape[-2]):
-        total += weights[..., channel, :] * spectra[..., channel, :]
+    """The complex64 sum of the weighted channels, the last axis but one.
+
+    Frames come first, and may share one row of weights. Streams, if any, come next and always do.
+    """
+    sizes = spectra.shape[-2:]
+    total = _weighted_sum(
+        np.ascontiguousarray(weights, np.complex64).reshape(-1, *sizes),
+        np.ascontiguousarray(spectra, np.complex64).reshape(
+            len(spectra), prod(spectra.shape[1:-2]), *sizes
+        ),
+    )
+    return total.reshape(*spectra.shape[:-2], sizes[1])
+
+
+@kernel
+def _weighted_sum(weights: np.ndarray, spectra: np.ndarray) -> np.ndarray:
+    n_frames, n_streams, n_channels, n_bins = spectra.shape
+    total = np.zeros((n_frames, n_streams, n_bins), np.complex64)
+    for t in range(n_frames):
+        row = weights[min(t, len(weights) - 1)]
+        for stream in range(n_streams):
+            for k in range(n_channels):
+                for f in range(n_bins):
+                    total[t, stream, f] += row[k, f] * spectra[t, stream, k, f]
     return total

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
+from bssgui.core.kernel import kernel
+
 
 def _hann(length: int) -> np.ndarray:
     return np.hanning(length + 1)[:-1]
@@ -89,21 +91,28 @@ class Synthesiser:
 
     def __init__(self, framing: Framing, n_channels: int) -> None:
         self.framing = framing
-        self._tail = np.zeros((framing.lag_frames, n_channels, framing.hop), np.float32)
+        self._tail = np.zeros((n_channels, framing.lag_frames * framing.hop), np.float32)
 
     def push(self, spectra: np.ndarray) -> np.ndarray:
         """`(n_frames, n_channels, n_bins)` to float32 `(n_frames * hop, n_channels)`."""
         framing = self.framing
-        n_frames, n_channels, _ = spectra.shape
-        frames = fft.irfft(spectra, framing.n_fft)[..., -framing.span :]
-        frames *= framing.synthesis_window
-        hops = np.zeros((n_frames + framing.lag_frames, n_channels, framing.hop), np.float32)
-        hops[: framing.lag_frames] = self._tail
-        # Oldest frame first, so that the rounding does not depend on the chunk size.
-        for part in range(framing.lag_frames, -1, -1):
-            hops[part : part + n_frames] += frames[..., part * framing.hop :][..., : framing.hop]
-        self._tail = hops[n_frames:].copy()
-        return hops[:n_frames].swapaxes(1, 2).reshape(-1, n_channels)
+        frames = np.ascontiguousarray(fft.irfft(spectra, framing.n_fft), np.float32)
+        n_samples = len(frames) * framing.hop
+        samples = np.zeros((len(self._tail), n_samples + self._tail.shape[1]), np.float32)
+        samples[:, : self._tail.shape[1]] = self._tail
+        _overlap_add(frames, framing.synthesis_window, framing.hop, samples)
+        self._tail = samples[:, n_samples:].copy()
+        return samples[:, :n_samples].T
+
+
+@kernel
+def _overlap_add(frames: np.ndarray, window: np.ndarray, hop: int, samples: np.ndarray) -> None:
+    n_frames, n_channels, n_fft = frames.shape
+    for t in range(n_frames):
+        for k in range(n_channels):
+            source, target = frames[t, k, n_fft - len(window) :], samples[k, t * hop :]
+            for i in range(len(window)):
+                target[i] += window[i] * source[i]
 
 
 def analyse(audio: np.ndarray, framing: Framing) -> np.ndarray:

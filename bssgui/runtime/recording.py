@@ -107,7 +107,9 @@ def as_streams(audio: object, speech: object | None, noise: object | None) -> li
 
 
 def stack_streams(streams: Sequence[np.ndarray]) -> np.ndarray:
-    """Equal `(n, n_channels)` streams as float32 `(n, n_streams, n_channels)`."""
+    """Float32 `(n, n_channels)` streams as one `(n, n_streams, n_channels)`."""
+    if len(streams) == 1:
+        return np.array(streams[0][:, None], np.float32, order="C")
     # Moving whole rows is ten times as quick as moving their few samples one by one.
     row = np.dtype((np.void, 4 * streams[0].shape[1]))
     rows = [np.ascontiguousarray(stream, np.float32).view(row) for stream in streams]

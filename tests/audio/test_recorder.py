@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+import threading
 
 import av
 import numpy as np
@@ -94,3 +95,14 @@ def test_a_full_disk_stops_it_and_keeps_what_was_written(tmp_path):
     assert len(kept) > 31000
     assert np.array_equal(kept, AUDIO[: len(kept)])
     assert length_in_other_programs(tmp_path / "a.wav") == len(kept)
+
+
+def test_a_stalled_disk_stops_it_instead_of_filling_the_memory(tmp_path, monkeypatch):
+    disk = threading.Event()
+    monkeypatch.setattr("bssgui.audio.recorder.sndfile_command", lambda *command: disk.wait())
+    with Recorder(tmp_path / "a.wav", 16000, 4) as recorder:
+        for _ in range(20):
+            recorder.write(AUDIO)
+        disk.set()
+    assert "too slow" in recorder.error
+    assert np.array_equal(read_audio(tmp_path / "a.wav")[0], np.tile(AUDIO, (11, 1)))

@@ -79,3 +79,8 @@ def test_a_few_samples_condemn_nothing():
 def test_real_scenes_are_fine(recordings):
     for path in [*recordings.glob("scenes/*.flac"), *recordings.glob("pairs/*-mix.flac")]:
         assert check_sound(read_audio(path)[0]).messages == (), path.name
+
+
+def test_a_mono_device_is_told_what_a_second_microphone_adds():
+    (message,) = check_sound(np.random.default_rng(0).normal(size=(8000, 1)), device=True).messages
+    assert "only one usable microphone" in message and "plug in an array" in message

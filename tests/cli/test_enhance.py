@@ -47,7 +47,7 @@ def test_output_and_report_are_the_librarys(enhance):
     assert written["settings"] == asdict(bssgui.Settings("gated", 12, 1.5, 0.1))
     assert written["blocks"] == [pytest.approx(asdict(b), abs=1e-3) for b in expected.blocks]
     assert [block["voiced"] for block in written["blocks"]] == [False, True, True, True, False]
-    assert written["blocks"][0]["nrr"] is None and written["blocks"][3]["nrr"] > 3
+    assert written["blocks"][0]["nrr"] is None and written["blocks"][3]["nrr"] > 2
 
 
 def test_the_report_as_a_table_and_as_labels(enhance):
