@@ -44,7 +44,9 @@ def half_minute() -> np.ndarray:
         Talker(around(centre, -35, 1), "john", ((0, 12),)),
         Talker(around(centre, 40, 1), "cori", ((1, 3), (9, 21))),
     )
-    layout = Layout(line_array(centre, 8, 0.04), talkers, duration=30, rt60=0.25, ring=12)
+    layout = Layout(
+        microphones=line_array(centre, 8, 0.04), talkers=talkers, duration=30, rt60=0.25, ring=12
+    )
     scene = simulate(layout, {name: load_voice(name) for name in ("john", "cori")}, load_noise())
     mixture = scene.speech + scene.noise
     return mixture * np.float32(0.5 / abs(mixture).max())
