@@ -12,6 +12,7 @@ from bssgui.runtime.experiment import run_experiment
 from bssgui.runtime.experiment_results import CLAIMED_DB, decibel_text, mean
 from bssgui.scenes.paper import Conditions
 
+SAMPLE_NOISE = "the sample station noise"
 CASES = {
     "The paper's": Conditions(),
     "`--late-start 1.5`": Conditions(late_start=1.5),
@@ -21,6 +22,7 @@ CASES = {
     "`--rt60 0.5`": Conditions(rt60=0.5),
     "`--ring 1`": Conditions(ring=1),
     "`--ring 1 --rt60 0`": Conditions(ring=1, rt60=0),
+    f"`--ring 1`, {SAMPLE_NOISE}": Conditions(ring=1),
 }
 
 
@@ -34,8 +36,9 @@ def main() -> None:
     )
     print("|---|---|---|---|---|---|")
     for name, conditions in CASES.items():
+        noise = None if SAMPLE_NOISE in name else Path(folder, "noise")
         results = run_experiment(
-            conditions, Path(folder, "speech"), Path(folder, "noise"), ["gated", "conventional"]
+            conditions, Path(folder, "speech"), noise, ["gated", "conventional"]
         )
         cells = [name]
         for measure in "nrr", "reference_nrr":

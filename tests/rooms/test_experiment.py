@@ -63,7 +63,7 @@ def test_the_command_writes_figures_and_numbers_that_agree(qapp, tmp_path, capsy
     for name in "figure6", "figure7":
         image = QImage(str(tmp_path / f"{name}.png"))
         plot = {image.pixel(x, y) for x in range(0, 760, 3) for y in range(60, 560, 2)}
-        assert {QColor(LIGHT.blue).rgb(), QColor(LIGHT.orange).rgb()} <= plot
+        assert {QColor(LIGHT.purple).rgb(), QColor(LIGHT.orange).rgb()} <= plot
         assert "NRR (dB)" in "".join(
             ElementTree.parse(tmp_path / f"{name}.svg").getroot().itertext()
         )

@@ -31,6 +31,10 @@ _SHAPES = {"linear": ("Line", "Spacing"), "circular": ("Circle", "Radius")}
 _UNKNOWN, _EDITED = "unknown", "edited"
 _SIZE = Knob("Spacing", "mm", 1, 1500, 1.0, "Between neighbours on a line; from a circle's middle.")
 _HINT = "Seen from above, with 0° straight up. Drag a microphone to make an array of your own."
+_UNKNOWN_HINT = (
+    "A simulated room or a recognised device brings its own geometry. Any other input is "
+    "enhanced without one, but the talker's direction is not shown."
+)
 # What some system refuses in a file name.
 _BAD_NAME = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^\.|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.I)
 _LONGEST_NAME = 60
@@ -58,7 +62,7 @@ class ArrayEditor(Dialog):
         self._current = current and Path(current)
 
         self.plan = Plan(theme, "mm", 0.5)
-        self.plan.empty_text = "No geometry: the talker is still\nenhanced, but has no direction."
+        self.plan.empty_text = "No geometry is given."
         described(
             self.plan, "The array from above",
             "Drag a microphone. Space selects the next; the arrow keys move it, finely with Shift.",
@@ -175,7 +179,7 @@ class ArrayEditor(Dialog):
         self._loaded = Path(kind) if Path(kind).parent == self._folder else None
         self.name.setText(self._loaded.stem if self._loaded else self._free_name("My array"))
         note = presets()[kind].note if kind in presets() else ""
-        self.say(note or (_HINT if kind != _UNKNOWN else "Choose the array that is plugged in."))
+        self.say(note or (_UNKNOWN_HINT if kind == _UNKNOWN else _HINT))
         if self._n_channels < 2:
             self.say("The input has one channel, so there is no array to describe.")
         with self.reporting():

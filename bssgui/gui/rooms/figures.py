@@ -22,8 +22,8 @@ FIGURES = {
     ),
     "figure7": ("nrr", "Fig. 7. NRR of the output"),
 }
-# A colour of `Theme`, and a symbol for those who print in grey.
-_STYLES = {"tracking": ("green", "t1"), "gated": ("blue", "o"), "conventional": ("orange", "s")}
+# The colour of `Theme` that the window uses, and a symbol for those who print in grey.
+_STYLES = {"tracking": ("blue", "t1"), "gated": ("orange", "o"), "conventional": ("purple", "s")}
 _SAVED_SIZE = 760, 380
 
 
