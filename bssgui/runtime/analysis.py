@@ -126,11 +126,14 @@ class Analysis(Worker):
 
     def _matching_gain(self) -> float:
         lane = self._request.match_loudness_to
-        own, other = (self._lanes.get(name, {}).copy() for name in (MAIN, lane or MAIN))
+        if lane is None:
+            return 1.0
         span = self._playback.loop or self._span
-        both = [index for index in own.keys() & other.keys() if own[index].overlaps(*span)]
-        loudness = [sum(each[index].loudness for index in both) for each in (other, own)]
-        return min(sqrt(loudness[0] / loudness[1]), 10.0) if min(loudness) > 0 else 1.0
+        other, own = (
+            sum(each.loudness_in(*span) for each in self._renderings(name, *span))
+            for name in (lane, MAIN)
+        )
+        return min(sqrt(other / own), 10.0) if min(other, own) > 0 else 1.0
 
     def work(self) -> None:
         while not self.stopping.is_set():
@@ -173,6 +176,9 @@ class Analysis(Worker):
         for lane, settings in request.lanes.items():
             for index in self._indices(settings, start, end + _AHEAD_SECONDS):
                 yield _Want(lane, index, layers if lane == MAIN else frozenset())
+        if loop and request.match_loudness_to:
+            for lane in (MAIN, request.match_loudness_to):
+                yield from (_Want(lane, i) for i in self._indices(request.lanes[lane], *loop))
 
     def _has(self, request: Request, want: _Want) -> bool:
         rendering = self._lanes.get(want.lane, {}).get(want.segment)

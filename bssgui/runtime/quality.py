@@ -17,6 +17,7 @@ from bssgui.runtime.track import Excerpt
 
 _STOI_RATE = 10000
 _LEAST_STOI_SPEECH_SECONDS = 1.5
+_CLEARLY_SPEECH = 3.0  # Times the mean noise power, which noise alone passes in 5 % of bins.
 _EDGE_SECONDS = 0.4
 """How much of a pause may still hold the turn before or after it."""
 
@@ -36,8 +37,8 @@ def measure_excerpt(
         cleaned.append(np.concatenate([output.audio for output in outputs])[own])
         for (paths, block_end), output in zip(segment.paths, outputs, strict=True):
             in_span = start - 1 < paths.first_frame * framing.frame_seconds < end
-            if "sdr_estimate" in names and in_span and block_end and block_end.decision.voiced:
-                errors += _estimated_error(paths, output)
+            if "sdr_estimate" in names and in_span and block_end:
+                errors += _estimated_error(paths, output, block_end.decision.voiced)
     origin = excerpt.segments[0].paths[0][0].first_frame * framing.frame_seconds
     span = slice(*(max(round((time - origin) * framing.rate), 0) for time in (start, end)))
     before, after = np.concatenate(heard)[span], np.concatenate(cleaned)[span]
@@ -75,12 +76,13 @@ def _stoi(speech: np.ndarray, output: np.ndarray, rate: int) -> float:
     return float(stoi(*(resample(x, rate, _STOI_RATE) for x in (speech, output)), _STOI_RATE))
 
 
-def _estimated_error(paths: Paths, output: Output) -> tuple[float, float]:
+def _estimated_error(paths: Paths, output: Output, voiced: bool) -> tuple[float, float]:
     """The primary path's speech energy, and that of speech removed plus noise left."""
     if paths.shares is None:
         return 0, 0
-    noise = paths.shares.primary
-    speech = (power(paths.primary[:, 0]) - noise).clip(0)
+    heard, expected = power(paths.primary[:, 0]), paths.shares.primary
+    speech = np.where(voiced & (heard > _CLEARLY_SPEECH * expected), heard - expected, 0)
+    noise = heard - speech
     return speech.sum(), ((1 - output.gain) ** 2 * speech + output.gain**2 * noise).sum()
 
 

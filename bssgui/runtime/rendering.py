@@ -4,15 +4,20 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import fft
 
 from bssgui.core.meter import Meter, measure
 from bssgui.core.records import Block
 from bssgui.core.settings import Settings
+from bssgui.core.spectra import power
 from bssgui.core.subtraction import Output, Subtractor
 from bssgui.runtime.drawing import Sounds
 from bssgui.runtime.tiles import Tile, make_tile
 from bssgui.runtime.track import Segment, Track
 from bssgui.runtime.views import Shown
+
+_STRETCH_SECONDS = 0.064
+_BASS_HZ = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +27,8 @@ class Rendering:
     first_sample: int
     n_samples: int
     blocks: list[Shown]
-    loudness: float
-    """The output's energy per second, with the bass turned down as the ear does."""
+    loudness: np.ndarray
+    """The output's energy in stretches of equal length, with the bass turned down as the ear does."""
     tiles: dict[str, list[Tile]]
     sounds: dict[str, np.ndarray]
 
@@ -31,10 +36,22 @@ class Rendering:
         first, last = self.first_sample, self.first_sample + self.n_samples
         return last > start * self.rate and first <= end * self.rate
 
+    def loudness_in(self, start: float, end: float) -> float:
+        middles = (np.arange(len(self.loudness)) + 0.5) * _STRETCH_SECONDS
+        middles += self.first_sample / self.rate
+        return float(self.loudness[(start <= middles) & (middles < end)].sum())
+
     def bare(self) -> "Rendering":
         """Without what takes memory."""
         blocks = [replace(shown, detail=None) for shown in self.blocks]
         return replace(self, blocks=blocks, tiles={}, sounds={})
+
+
+def _loudness(audio: np.ndarray, rate: int) -> np.ndarray:
+    size = round(_STRETCH_SECONDS * rate)
+    stretches = np.pad(audio, (0, -len(audio) % size)).reshape(-1, size)
+    squares = fft.rfftfreq(size, 1 / rate).astype(np.float32) ** 2
+    return power(fft.rfft(stretches)) @ (squares / (squares + _BASS_HZ**2)) / (size * rate)
 
 
 def subtract(
@@ -69,8 +86,6 @@ def render(
         spectra = np.concatenate([output.spectra for output in outputs[:-1] or outputs])
         tiles["output"] = [make_tile(spectra, first_sample // framing.hop, framing)]
     cleaned = np.concatenate([output.audio[:, 0] for output in outputs])[own]
-    # A first-order high-pass near 300 Hz.
-    weighted = cleaned[1:] - np.float32(np.exp(-2 * np.pi * 300 / framing.rate)) * cleaned[:-1]
     return Rendering(
         settings,
         framing.rate,
@@ -80,7 +95,7 @@ def render(
             Shown(block, settings, detail if layers else None)
             for block, detail in zip(blocks, segment.details, strict=True)
         ],
-        float(weighted @ weighted) * framing.rate,
+        _loudness(cleaned, framing.rate),
         tiles,
         {name: np.concatenate([each[name] for each in heard])[own] for name in heard[0]}
         if audible

@@ -47,8 +47,8 @@ def open_window(qtbot, tmp_path, answers, caplog):
         answers.install(window.ask)
         window.resize(1366, 740)
         window.show()
-        window.activateWindow()
-        qtbot.waitActive(window)
+        with qtbot.waitActive(window):
+            window.activateWindow()
         windows.append(window)
         return window
 

@@ -184,6 +184,7 @@ def test_every_control_has_a_name_and_a_tooltip_and_is_reached_by_tab(window, ta
     window.tabs.setCurrentIndex(tab)
     for fold in window.findChildren(type(window.enhance.folds["more"])):
         fold.button.setChecked(True)
+    run_until(lambda: tab < 2 or any(b.isVisible() for b in window.lattice.findChildren(QSlider)))
     run_for(0.2)
     kinds = QAbstractButton, QAbstractSpinBox, QComboBox, QSlider
     controls = {

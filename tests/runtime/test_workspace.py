@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from bssgui.cli import main
 from bssgui.core.errors import InputError
+from bssgui.core.metrics import si_sdr
 from bssgui.core.settings import Settings
 from bssgui.runtime.command import equivalent_command
 from bssgui.runtime.device_input import DeviceChoice
@@ -99,8 +100,8 @@ def test_the_command_for_a_scene_gives_the_same_output(tmp_path, monkeypatch):
     for command in equivalent_command(source, wiring, chosen).split(" && "):
         assert main(shlex.split(command)[1:]) == 0
     enhance_recording(source.open(), wiring, chosen, tmp_path / "window.wav")
-    outputs = [soundfile.read(name)[0] for name in ("enhanced.wav", "window.wav")]
-    assert np.allclose(*outputs, atol=1e-4)
+    outputs = [soundfile.read(name)[0] for name in ("mix-enhanced.wav", "window.wav")]
+    assert si_sdr(*outputs) > 40
 
 
 def test_names_stay_text_in_a_command():

@@ -194,11 +194,11 @@ class NrrRow(_Steps):
     def __init__(self, title: str, field: str, help_text: str, stretch: int) -> None:
         super().__init__(title, "dB", help_text, stretch)
         self._title, self._true_field, self._field = title, field, field
-        self._curves: Sequence[Curve] = ()
+        self.curves: Sequence[Curve] = ()
 
     def show_curves(self, curves: Sequence[Curve], estimated: bool) -> None:
         """The first curve is the one that is heard."""
-        self._curves = curves
+        self.curves = curves
         self._field = field = self._true_field + "_estimate" * estimated
         self.title = self._title + " (estimate)" * estimated
         self.legend = [(f"━ {curve.name}", curve.colour) for curve in curves]
@@ -214,6 +214,6 @@ class NrrRow(_Steps):
         self.fit(levels.clip(-20, 60).tolist(), 5, 10)
 
     def describe(self, time: float, level: float) -> str:
-        found = ((curve.name, block_at(curve.blocks, time)) for curve in self._curves)
+        found = ((curve.name, block_at(curve.blocks, time)) for curve in self.curves)
         values = ((name, getattr(shown.block, self._field)) for name, shown in found if shown)
         return "   ".join(f"{name} {value:.1f} dB" for name, value in values if value is not None)

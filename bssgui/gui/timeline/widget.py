@@ -38,6 +38,7 @@ class Timeline(pg.GraphicsLayoutWidget):
         self.pixels_per_second = 1.0
         self.axis_width = 0
         self.n_frames = 0
+        self.is_painted = False
         self._origin = 0
         self._cursor = 0.0
         self._drawn: object = None
@@ -98,7 +99,7 @@ class Timeline(pg.GraphicsLayoutWidget):
         state = (view.start, view.span, width, self._cursor, session and session.loop, content)
         if state == self._drawn and not self.colours.unfinished:
             return
-        self._drawn = state
+        self._drawn, self.is_painted = state, False
         self.pixels_per_second = max(width, 1) / view.span
         # Whole pixels, so that pictures are copied and not resampled.
         self._origin = round(view.start * self.pixels_per_second)
@@ -111,7 +112,7 @@ class Timeline(pg.GraphicsLayoutWidget):
     def paintEvent(self, event: Any) -> None:
         self.colours.begin_frame()
         super().paintEvent(event)
-        self.n_frames += 1
+        self.n_frames, self.is_painted = self.n_frames + 1, True
 
     def save(self, path: Path) -> None:
         axes = [self.colours.axis, *(row.axis for row in self.rows)]

@@ -1,0 +1,206 @@
+"""The window: its start, its frame rate, and how soon it answers a slider."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import psutil
+import soundfile
+from PySide6.QtCore import QEvent, QObject
+
+from bssgui.core.settings import METHODS
+from bssgui.gui.display import make_application
+from bssgui.gui.launch import make_window
+from bssgui.runtime.room_source import RoomSource
+from bssgui.runtime.sources import FileSource, SceneSource
+from bssgui.runtime.threads import stop_all
+from bssgui.runtime.views import MAIN
+from bssgui.scenes.builtin import SCENES, load_scene
+from tests.driver import run_for, run_until, settle
+from tests.virtual_array import virtual_array
+
+BARE = """
+import os, time, pyqtgraph as pg
+class Plot(pg.PlotWidget):
+    def paintEvent(self, event):
+        super().paintEvent(event)
+        print(time.time(), flush=True)
+        os._exit(0)
+application = pg.mkQApp()
+plot = Plot()
+plot.show()
+application.exec()
+"""
+OURS = """
+import os, time
+from bssgui.cli import main
+from bssgui.gui.timeline.widget import Timeline
+paint, times = Timeline.paintEvent, {}
+def timed(self, event):
+    paint(self, event)
+    now = time.time()
+    times.setdefault("painted", now)
+    if self.rows[0].tiles and self.session and self.session.position > 0:
+        times.setdefault("moving", now)
+    if self.rows[2].tiles:
+        print(times["painted"], times.get("moving", now), now, flush=True)
+        os._exit(0)
+Timeline.paintEvent = timed
+main([])
+"""
+
+
+def seconds_to(program: str, **environment: str) -> np.ndarray:
+    began = time.time()
+    command = [sys.executable, "-c", program]
+    printed = subprocess.run(command, env=os.environ | environment, capture_output=True).stdout
+    return np.array(printed.split(), float) - began
+
+
+def start(folder: Path) -> None:
+    seconds_to(OURS)
+    runs = [(seconds_to(BARE), seconds_to(OURS)) for _ in range(7)]
+    (bare,), usual = (np.median(each, axis=0) for each in zip(*runs, strict=True))
+    first = seconds_to(OURS, NUMBA_CACHE_DIR=str(folder / "no cache yet"))
+    print("| Start (s) | First paint | Scene moves | Output drawn |\n|---|---|---|---|")
+    print(f"| Bare pyqtgraph window | {bare:.2f} | | |")
+    for name, times in ("bssgui", usual), ("bssgui, first run", first):
+        print(
+            f"| {name} | {times[0]:.2f} ({times[0] / bare:.2f}×) | {times[1]:.2f} | {times[2]:.2f} |"
+        )
+
+
+class Frames(QObject):
+    """When a timeline was painted."""
+
+    def __init__(self, timeline) -> None:
+        super().__init__(timeline)
+        self.times: list[float] = []
+        timeline.viewport().installEventFilter(self)
+
+    def eventFilter(self, _, event) -> bool:
+        if event.type() == QEvent.Type.Paint:
+            self.times.append(time.perf_counter())
+        return False
+
+    def row(self, name: str, seconds: float, meanwhile=lambda: run_for(0.5)) -> None:
+        self.times, began, cpu = [], time.perf_counter(), time.process_time()
+        while (elapsed := time.perf_counter() - began) < seconds:
+            meanwhile()
+        gap = f"{1000 * np.diff(self.times).max():.0f}" if len(self.times) > 1 else "–"
+        load = (time.process_time() - cpu) / elapsed
+        print(f"| {name} | {len(self.times) / elapsed:.0f} | {gap} | {load:.1%} |", flush=True)
+
+
+def frame_rates(window, frames: Frames, long_file: Path) -> None:
+    print("\n| At 1920 × 1080 | Frames a second | Longest gap (ms) | CPU |\n|---|---|---|---|")
+    window.sources.open(SceneSource())
+    settle(window)
+    window.transport.seek(15)
+    frames.row("Scrolling", 15)
+    levels = iter(np.abs(np.sin(np.arange(1, 9999) / 30)) * 6)
+    frames.row(
+        "While α is dragged", 5,
+        lambda: (window.tuning.slide("oversubtraction", next(levels)), run_for(0.016)),
+    )  # fmt: skip
+    window.tuning.reset()
+    window.sources.open(FileSource((long_file,)))
+    run_until(lambda: not window.studio.is_opening and window.studio.enhancement)
+    frames.row("While an hour-long file is analysed", 10)
+    settle(window)
+    window.studio.session.pause()
+    run_for(2)
+    frames.row("Paused", 5, lambda: run_for(5))
+
+
+def redraw_seconds(window, **change) -> float:
+    """From a change until a frame shows it in every block and tile in view."""
+    tab, view, timeline = window.enhance, window.view, window.enhance.timeline
+
+    def is_loaded() -> bool:
+        blocks = [s for s in tab.output_nrr.curves[0].blocks if s.block.start < view.end]
+        fresh = [s.settings == window.tuning.settings for s in blocks if s.block.end > view.start]
+        return bool(fresh) and all(fresh)
+
+    began = time.perf_counter()
+    window.tuning.edit(**change)
+    run_until(is_loaded, step=0.001)
+    run_until(lambda: not timeline.colours.unfinished and timeline.is_painted, step=0.001)
+    return time.perf_counter() - began
+
+
+def heard_seconds(window, array) -> float:
+    """From raising β to 1 in a pause until the loudspeaker's level has jumped."""
+    speakers, delays = array.record(), []
+    window.transport.hear("output")
+    for _ in range(7):
+        window.tuning.edit(oversubtraction=10.0, floor=0.0)
+        window.transport.seek(25)
+        window.studio.session.play()
+        run_for(1.5)
+        before = len(speakers())
+        window.tuning.edit(floor=1.0)
+        run_for(0.8)
+        power = np.convolve(speakers()[before:] ** 2, np.ones(80), "same")
+        delays.append(np.argmax(power > 0.3 * np.median(power[-4000:])) / array.rate)
+    window.transport.hear(None)
+    window.studio.session.pause()
+    return float(np.median(delays))
+
+
+def responses(window, name: str, methods, array=None) -> None:
+    for method in methods:
+        window.tuning.reset()
+        window.tuning.choose_method(method)
+        heard = f"{1000 * heard_seconds(window, array):.0f}" if array else "–"
+        window.transport.seek(window.studio.session.duration - 40)
+        alpha, relearnt = [], []
+        for step in range(7):
+            settle(window)
+            alpha.append(redraw_seconds(window, oversubtraction=1 + step / 4, floor=0.03))
+        for step in range(3 if array else 1):
+            settle(window)
+            relearnt.append(redraw_seconds(window, kurtosis_threshold=14.0 + step))
+        cells = f"{1000 * np.median(alpha):.0f}", heard, f"{np.median(relearnt):.2f}"
+        print(f"| {name} | {method} | {' | '.join(cells)} |", flush=True)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        os.environ["XDG_CONFIG_HOME"] = name
+        start(folder)
+        audio = load_scene("paper").mixture
+        with soundfile.SoundFile(folder / "hour.flac", "w", 16000, 2) as file:
+            while file.frames < 3600 * 16000:
+                file.write(audio)
+        make_application()
+        window = make_window()
+        window.resize(1920, 1080)
+        window.show()
+        frames = Frames(window.enhance.timeline)
+        frame_rates(window, frames, folder / "hour.flac")
+        print("\n| Near the end of | Method | α drawn (ms) | β heard (ms) | K_th re-learnt (s) |")
+        print("|---|---|---|---|---|")
+        responses(window, "An hour, 2 channels", ["tracking"])
+        memory = psutil.Process().memory_info().rss
+        layout = SCENES["paper"].layout
+        first, second = layout.talkers
+        talkers = replace(first, turns=((45, 60),)), replace(second, turns=((165, 180),))
+        window.sources.open(RoomSource(replace(layout, duration=210, talkers=talkers)))
+        settle(window)
+        with virtual_array(audio[:16000], 16000) as array:
+            responses(window, "A 210 s scene, 2 channels", METHODS, array)
+            assert window.studio.enhancement.blocks(MAIN, 209, 210)
+            window.shut_down()
+        print(f"\nMemory with the hour-long file open and re-tuned: {memory / 1e6:.0f} MB.")
+        stop_all(5)
+
+
+if __name__ == "__main__":
+    main()
