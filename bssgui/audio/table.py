@@ -25,6 +25,42 @@ def read_table(path: PathLike) -> np.ndarray:
     """Float64 `(n_rows, n_columns)`. Titles, a header, notes and empty cells may surround it."""
     lines = _read_lines(path)
     delimiter = max("\t;|, ", key=lambda each: _fit(lines[:_LOOK_AHEAD], each))
+    values = _plain_values(lines, delimiter)
+    if values is None:
+        values = _untidy_values(path, lines, delimiter)
+    if values.shape[1] == 2 and len(values) > 20 and _counts_rows(values[:, 0]):
+        raise InputError(
+            f"The first column of {path} only counts rows or time, which leaves one channel."
+        )
+    return values[:, 1:] if values.shape[1] == 3 and _counts_rows(values[:, 0]) else values
+
+
+def write_table(path: PathLike, values: np.ndarray, names: tuple[str, ...]) -> None:
+    delimiter = "\t" if Path(path).suffix.lower() == ".tsv" else ","
+    with atomic_output(path) as temporary:
+        np.savetxt(temporary, values, "%.9g", delimiter, header=delimiter.join(names), comments="")
+
+
+class _CellError(Exception):
+    """Holds the cell's index and what is wrong with it."""
+
+
+def _plain_values(lines: list[str], delimiter: str) -> np.ndarray | None:
+    """Bare numbers under at most a header, which NumPy reads many times as fast."""
+    has_header = not _fit(lines[:1], delimiter, n_numbers=1)
+    # Between semicolons, 1.234 may be a number of thousands.
+    if delimiter == ";" or not _fit(lines[has_header : has_header + 1], delimiter):
+        return None
+    try:
+        values = np.loadtxt(
+            lines[has_header:], delimiter=delimiter.strip(" ") or None, comments=None, ndmin=2
+        )
+    except ValueError:
+        return None
+    return values if values.shape[1] > 1 and np.isfinite(values).all() else None
+
+
+def _untidy_values(path: PathLike, lines: list[str], delimiter: str) -> np.ndarray:
     try:
         rows = _split(lines, delimiter)
     except csv.Error as error:
@@ -46,25 +82,10 @@ def read_table(path: PathLike) -> np.ndarray:
             raise InputError(f"{path}, line {at + 1}, has more numbers than the lines above it.")
     cells = [rows[at][column] for at in numbers for column in columns]
     try:
-        values = _parse(cells, delimiter).reshape(-1, len(columns))
+        return _parse(cells, delimiter).reshape(-1, len(columns))
     except _CellError as error:
         index, reason = error.args
         raise InputError(f"{path}, line {numbers[index // len(columns)] + 1}: {reason}") from None
-    if len(columns) == 2 and len(values) > 20 and _counts_rows(values[:, 0]):
-        raise InputError(
-            f"The first column of {path} only counts rows or time, which leaves one channel."
-        )
-    return values[:, 1:] if len(columns) == 3 and _counts_rows(values[:, 0]) else values
-
-
-def write_table(path: PathLike, values: np.ndarray, names: tuple[str, ...]) -> None:
-    delimiter = "\t" if Path(path).suffix.lower() == ".tsv" else ","
-    with atomic_output(path) as temporary:
-        np.savetxt(temporary, values, "%.9g", delimiter, header=delimiter.join(names), comments="")
-
-
-class _CellError(Exception):
-    """Holds the cell's index and what is wrong with it."""
 
 
 def _read_lines(path: PathLike) -> list[str]:
@@ -87,10 +108,10 @@ def _split(lines: list[str], delimiter: str) -> list[list[str]]:
     return list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
 
 
-def _fit(lines: list[str], delimiter: str) -> int:
-    """How many lines `delimiter` splits into two or more numbers."""
+def _fit(lines: list[str], delimiter: str, n_numbers: int = 2) -> int:
+    """How many lines `delimiter` splits into at least `n_numbers` numbers."""
     try:
-        return sum(len(_numeric(row)) >= 2 for row in _split(lines, delimiter))
+        return sum(len(_numeric(row)) >= n_numbers for row in _split(lines, delimiter))
     except csv.Error:
         return 0
 

@@ -115,7 +115,7 @@ def make_frame(request: Request, previous: Frame | None = None) -> Frame:
         points = np.ascontiguousarray((samples - offset).T, np.float32)
         box = [offset + points.min(axis=1), offset + points.max(axis=1)]
     handles = _handles(mixture)
-    corners = np.array(box if handles is None else [*box, *handles])
+    corners = np.array(box if handles is None else [*box, *(1.25 * handles)])
     view = _view(request, corners.min(axis=0), corners.max(axis=0))
     image = density(points, matrix, offset, view).image
     frame = Frame(request, mixture, analysis, answers[0], answers[1], handles, view, image)
@@ -132,7 +132,7 @@ def make_frame(request: Request, previous: Frame | None = None) -> Frame:
     swings = np.sort(abs(unmixing @ cloud.thinned(4096) - centre[:, None]), axis=None)
     # In coarse steps, so that the small plot's scale keeps still while the mixture moves.
     reach = np.full(
-        2, 1.25 ** np.ceil(np.log(swings[int(0.999 * len(swings))] + 0.1) / np.log(1.25))
+        2, 1.25 ** np.ceil(np.log(1.1 * swings[int(0.999 * len(swings))] + 0.3) / np.log(1.25))
     )
     small = View.around(-reach, reach, request.unmixed_size)
     return replace(frame, unmixed=density(few, unmixing, -centre, small), envelopes=envelopes)

@@ -144,7 +144,7 @@ def _survey(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
 def _is_only_rounding(channels: np.ndarray, spread: float, shear: float, thickness: float) -> bool:
     """Whether a line owes its thickness to rounding, as one sound panned in a 16-bit file does."""
     first, second = (np.diff(np.unique(each)) for each in channels)
-    if min(len(first), len(second)) < 50:  # the few levels of square waves are no grid
+    if min(len(first), len(second)) < 5:  # the few levels of square waves are no grid
         return False
     return bool(thickness < 0.6 * np.hypot(first.min() * shear / spread, second.min()))
 

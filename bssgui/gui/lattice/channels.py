@@ -9,7 +9,13 @@ from PySide6.QtWidgets import QFileDialog, QVBoxLayout, QWidget
 
 from bssgui.core.settings import Knob
 from bssgui.gui.lattice.jobs import Jobs
-from bssgui.gui.lattice.parts import button, choice, plain, row
+from bssgui.gui.lattice.parts import (
+    choice,
+    paragraph,
+    row,
+    toggle,
+)
+from bssgui.gui.widgets.controls import button, label
 from bssgui.gui.widgets.slider import KnobSlider
 from bssgui.runtime.lattice import Frame, Tap
 from bssgui.runtime.lattice_files import Recording, read_beginning
@@ -34,7 +40,7 @@ class _Channels(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.name = plain(wrap=True)
+        self.name = paragraph()
         self.lists = [
             choice(f"Channel for mixture {k}", f"The channel that is plotted {way}.")
             for k, way in ((1, "across"), (2, "upwards"))
@@ -43,7 +49,7 @@ class _Channels(QWidget):
         self._layout.setContentsMargins(0, 0, 0, 0)
         self._layout.addWidget(self.name)
         for index, each in zip("₁₂", self.lists, strict=True):
-            self._layout.addWidget(row(plain(f"Mixture x{index}"), each))
+            self._layout.addWidget(row(label(f"Mixture x{index}"), each))
             each.activated.connect(self._rechosen)
         self._offer(0)
 
@@ -69,8 +75,9 @@ class FileChannels(_Channels):
         self._recording: Recording | None = None
         self._newest = ""
         self.mixture = _nothing("Open an audio file with two or more channels, or a CSV file.")
-        self.open = button("Open…", "Open an audio file with two or more channels, or a CSV file.")
-        self.open.clicked.connect(self._ask)
+        self.open = button(
+            "Open…", "Open an audio file with two or more channels, or a CSV file.", self._ask
+        )
         self._layout.insertWidget(0, self.open)
 
     def _ask(self) -> None:
@@ -113,12 +120,11 @@ class FeedChannels(_Channels):
         self._shown: Mixture | None = None
         self._frozen: Mixture | None = None
         self.window_length = KnobSlider(_WINDOW, 2.0, curve=2)
-        self.freeze = button("Freeze", "Hold these points while the sound goes on.", True)
+        self.freeze = toggle("Freeze", "Hold these points while the sound goes on.", self._freeze)
         self.timer = QTimer(self, interval=_MOVING_MILLISECONDS)
         self._layout.addWidget(self.window_length)
         self._layout.addWidget(self.freeze)
         self.window_length.changed.connect(self._rechosen)
-        self.freeze.toggled.connect(self._freeze)
         self.timer.timeout.connect(self._poll)
 
     def set_feed(self, feed: Session | None) -> None:
@@ -158,12 +164,13 @@ class FeedChannels(_Channels):
         else:
             self.timer.stop()
 
-    def _freeze(self, frozen: bool) -> None:
-        self._frozen = self._shown if frozen else None
+    def _freeze(self) -> None:
+        self._frozen = self._shown if self.freeze.isChecked() else None
         self._watch()
         self.moved.emit()
 
     def _rechosen(self) -> None:
+        self._frozen = None
         self.freeze.setChecked(False)
         self._watch()
         self.changed.emit()

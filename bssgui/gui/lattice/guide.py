@@ -1,5 +1,6 @@
 """The lesson buttons above the plot, and the steps below it."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QRect, QSize, Qt, QTimer, Signal
@@ -7,7 +8,13 @@ from PySide6.QtGui import QFontInfo, QFontMetrics, QHideEvent, QPainter, QPaintE
 from PySide6.QtWidgets import QComboBox, QLabel, QSizePolicy, QVBoxLayout, QWidget
 
 from bssgui.gui.lattice.ink import Align, minus
-from bssgui.gui.lattice.parts import button, choice, plain, row
+from bssgui.gui.lattice.parts import (
+    choice,
+    paragraph,
+    row,
+    toggle,
+)
+from bssgui.gui.widgets.controls import button, label
 from bssgui.runtime.lattice import Frame
 from bssgui.runtime.lattice_lessons import LESSONS, Lesson, Part
 from bssgui.runtime.lattice_steps import STEPS, Step
@@ -17,6 +24,10 @@ _INVITATION = (
     "Drag the purple handles a₁ and a₂ to mix two sources, and watch the axes being found. "
     "Choose a lesson, or press Animate to see each step."
 )
+_ABOUT_RECORDINGS = (
+    "Sounds panned on a mixing desk draw sharp arms and can be unmixed. "
+    "Spaced microphones draw loops: try One frequency bin, under Delay."
+)
 
 
 class LessonBar(QWidget):
@@ -24,29 +35,31 @@ class LessonBar(QWidget):
 
     opened = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, save: Callable[[], None]) -> None:
         super().__init__()
         self.part: Part | None = None
         self.lesson = LESSONS[0]
-        self.lessons = [button(each.title, f"{each.summary}.", True) for each in LESSONS]
-        self.parts = [button("", "", True) for _ in range(max(len(one.parts) for one in LESSONS))]
-        self.note = plain(wrap=True)
-        self.save = button("Save figure…", "Save the plots and the figures as PNG or SVG.")
-        for each, lesson in zip(self.lessons, LESSONS, strict=True):
-            each.clicked.connect(partial(self._choose, lesson))
-        for index, each in enumerate(self.parts):
-            each.clicked.connect(partial(self._open, index))
+        self.lessons = [
+            toggle(each.title, f"{each.summary}.", partial(self._choose, each)) for each in LESSONS
+        ]
+        self.parts = [
+            toggle("", "Set up this part of the lesson.", partial(self._open, index))
+            for index in range(max(len(each.parts) for each in LESSONS))
+        ]
+        self.note = paragraph()
+        self.save = button("Save figure…", "Save the plots and the figures as PNG or SVG.", save)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
-        layout.addWidget(row(plain("Lessons"), *self.lessons, None, self.save))
+        layout.addWidget(row(label("Lessons"), *self.lessons, None, self.save))
         layout.addWidget(row(*self.parts, self.note))
         self.leave()
 
-    def leave(self) -> None:
+    def leave(self, mixing: bool = True) -> None:
+        """`mixing` is whether the mixture is made here, and not recorded."""
         self.part = None
         self._show(())
-        self.note.setText(_INVITATION)
+        self.note.setText(_INVITATION if mixing else _ABOUT_RECORDINGS)
 
     def _choose(self, lesson: Lesson) -> None:
         if self.part not in lesson.parts:
@@ -70,7 +83,6 @@ class LessonBar(QWidget):
         for number, (each, part) in enumerate(zip(self.parts, parts, strict=False), 1):
             each.setText(f"{number}. {part.title}")
             each.setAccessibleName(f"Part {number}: {part.title}")
-            each.setToolTip(f"Set up part {number} of this lesson.")
             each.setChecked(part is self.part)
 
 
@@ -119,9 +131,13 @@ class StepBar(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.back = button("◂ Back", "Go back one step of the algorithm.")
-        self.next = button("Next ▸", "Go on one step; after the last one, start again.")
-        self.animate = button("Animate", "Go through the steps by themselves, or stop.", True)
+        self.back = button("◂ Back", "Go back one step of the algorithm.", partial(self._walk, -1))
+        self.next = button(
+            "Next ▸", "Go on one step; after the last one, start again.", partial(self._walk, 1)
+        )
+        self.animate = toggle(
+            "Animate", "Go through the steps by themselves, or stop.", lambda: None
+        )
         self.list = choice("Step", "Go to any step of the algorithm.")
         self.list.setMaxVisibleItems(len(STEPS))
         self.list.addItems([f"Step {k}: {s.title}" for k, s in enumerate(STEPS, 1)])
@@ -136,8 +152,6 @@ class StepBar(QWidget):
         layout.addWidget(row(self.back, self.list, self.next, self.animate, self.numbers))
         layout.addWidget(self.sentences)
         self.finish()
-        self.back.clicked.connect(partial(self._walk, -1))
-        self.next.clicked.connect(partial(self._walk, 1))
         self.list.activated.connect(lambda: self.animate.setChecked(False))
         self.list.currentIndexChanged.connect(self._changed)
         self.animate.toggled.connect(self._animate)

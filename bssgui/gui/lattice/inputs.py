@@ -7,7 +7,10 @@ from bssgui.core.settings import Knob
 from bssgui.gui.lattice.channels import FeedChannels, FileChannels
 from bssgui.gui.lattice.jobs import Jobs
 from bssgui.gui.lattice.mixer import Mixer
-from bssgui.gui.lattice.parts import choice, named
+from bssgui.gui.lattice.parts import (
+    choice,
+)
+from bssgui.gui.widgets.controls import described
 from bssgui.gui.widgets.fold import Fold
 from bssgui.gui.widgets.slider import KnobSlider
 from bssgui.runtime.lattice import Tap
@@ -34,7 +37,7 @@ class Inputs(QWidget):
             ["Mix two sources", "Two channels of a file or CSV", "The window's file or device"]
         )
         self.mixer, self.file, self.feed = Mixer(jobs), FileChannels(jobs), FeedChannels()
-        self.one_bin = named(
+        self.one_bin = described(
             QCheckBox("One frequency bin"),
             "One frequency bin",
             "Plot one narrow band with the phase between the channels taken out. "
@@ -88,6 +91,7 @@ class Inputs(QWidget):
         kind = self.kind.currentIndex()
         for index, panel in enumerate((self.mixer, self.file, self.feed)):
             panel.setVisible(index == kind)
+        self.medium.button.setText("Noise and delay" if kind == MIXER else "Delay")
         self.mixer.noise.setVisible(kind == MIXER)
         self.mixer.delay.setVisible(kind == MIXER)
         self.one_bin.setEnabled(kind != FILE or self.file.mixture.rate is not None)

@@ -7,8 +7,8 @@ from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
 
 from bssgui.gui.lattice.layers import LAYERS, draw_sign
-from bssgui.gui.lattice.parts import named
 from bssgui.gui.theme import Theme
+from bssgui.gui.widgets.controls import described
 
 
 class Legend(QWidget):
@@ -24,7 +24,7 @@ class Legend(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(2)
         for name, layer in LAYERS.items():
-            box = named(QCheckBox(layer.label), f"Show {layer.label}", f"Show {layer.help}.")
+            box = described(QCheckBox(layer.label), f"Show {layer.label}", f"Show {layer.help}.")
             box.clicked.connect(partial(self._switch, name))
             layout.addWidget(box)
             self.boxes[name] = box

@@ -8,7 +8,11 @@ from PySide6.QtWidgets import QDoubleSpinBox, QFileDialog, QGridLayout, QVBoxLay
 
 from bssgui.core.settings import Knob
 from bssgui.gui.lattice.jobs import Jobs
-from bssgui.gui.lattice.parts import button, choice, named, plain, row
+from bssgui.gui.lattice.parts import (
+    choice,
+    row,
+)
+from bssgui.gui.widgets.controls import button, described, label
 from bssgui.gui.widgets.slider import KnobSlider
 from bssgui.runtime.lattice_files import read_source
 from bssgui.scenes.samples import SAMPLE_RATE
@@ -50,17 +54,17 @@ class Mixer(QWidget):
         self.noise = KnobSlider(_NOISE, 0, curve=2)
         self.delay = KnobSlider(_DELAY, 0, curve=2)
         self.reseed = button(
-            "New excerpt", "Take other parts of the voices and new random numbers."
+            "New excerpt", "Take other parts of the voices and new random numbers.", self._next_seed
         )
-        self._seed_label = plain()
+        self._seed_label = label()
         grid = QGridLayout()
         grid.setSpacing(4)
-        grid.addWidget(plain("Matrix A"), 2, 0, 2, 1)
+        grid.addWidget(label("Matrix A"), 2, 0, 2, 1)
         for slot, each in enumerate(self.lists):
             each.addItems([*SOURCES.values(), "Your own file…"])
             each.setMaxVisibleItems(each.count() + 1)
             each.activated.connect(partial(self._choose, slot))
-            grid.addWidget(plain(f"Source s{'₁₂'[slot]}"), slot, 0)
+            grid.addWidget(label(f"Source s{'₁₂'[slot]}"), slot, 0)
             grid.addWidget(each, slot, 1, 1, 2)
             grid.setColumnStretch(slot + 1, 1)
         for i, entries in enumerate(self.entries):
@@ -73,7 +77,6 @@ class Mixer(QWidget):
         layout.addWidget(self.samples)
         for slider in (self.samples, self.noise, self.delay):
             slider.changed.connect(self.changed)
-        self.reseed.clicked.connect(self._next_seed)
         self.set_recipe(Recipe())
 
     def recipe(self) -> Recipe:
@@ -106,7 +109,7 @@ class Mixer(QWidget):
         entry.setKeyboardTracking(False)
         entry.valueChanged.connect(self.changed)
         name = f"Matrix A, row {mixture}, column {source}"
-        return named(entry, name, f"The gain from source {source} to mixture {mixture}.")
+        return described(entry, name, f"The gain from source {source} to mixture {mixture}.")
 
     def _set_column(self, index: int, upper: float, lower: float) -> None:
         for entries, value in zip(self.entries, (upper, lower), strict=True):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QFont, QShowEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFileDialog,
@@ -17,16 +17,22 @@ from bssgui.core.errors import InputError
 from bssgui.core.lattice.options import LatticeOptions
 from bssgui.gui.lattice.export import save_plot
 from bssgui.gui.lattice.guide import LessonBar, StepBar
-from bssgui.gui.lattice.inputs import Inputs
+from bssgui.gui.lattice.inputs import MIXER, Inputs
 from bssgui.gui.lattice.jobs import Jobs
 from bssgui.gui.lattice.legend import Legend
-from bssgui.gui.lattice.parts import SidePanel, chain_tab_order, column, named, plain, row
+from bssgui.gui.lattice.parts import (
+    ScrollColumn,
+    chain_tab_order,
+    column,
+    row,
+)
 from bssgui.gui.lattice.scatter import ScatterPlot
 from bssgui.gui.lattice.scoreboard import Scoreboard
 from bssgui.gui.lattice.tuning import Tuning
 from bssgui.gui.lattice.unmixed import UnmixedPlot
 from bssgui.gui.lattice.waveforms import Waveforms
 from bssgui.gui.theme import Theme
+from bssgui.gui.widgets.controls import described, label
 from bssgui.gui.widgets.figure import FIGURE_FILTER
 from bssgui.gui.widgets.fold import Fold
 from bssgui.runtime.lattice import Frame, Request
@@ -46,14 +52,18 @@ class Page(QWidget):
         self._stale = self._asking = False
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._worker = FrameWorker(jobs.notices, self._delivered.emit)
-        self.lessons, self.inputs, self.tuning = LessonBar(), Inputs(jobs), Tuning()
+        self.lessons, self.inputs, self.tuning = (
+            LessonBar(self.export_figure),
+            Inputs(jobs),
+            Tuning(),
+        )
         self.scatter, self.legend, self.steps = ScatterPlot(theme), Legend(theme), StepBar()
-        self.paper = named(
+        self.paper = described(
             QRadioButton("Paper's W"),
             "Unmix with the paper's W",
             "Unmix with the axes through P1 to P4.",
         )
-        self.refined = named(
+        self.refined = described(
             QRadioButton("Refined W"),
             "Unmix with the refined W",
             "Unmix with the axes that balance the strips.",
@@ -63,7 +73,7 @@ class Page(QWidget):
         self.waveforms = Waveforms(theme)
         self.fold = Fold("Lattice", "Set the cells, the threshold and the circle.", self.tuning)
         self._lay_out()
-        self._place_legend()
+        self._make_room()
         self._connect()
         self._show_step()
 
@@ -103,24 +113,32 @@ class Page(QWidget):
         self._refresh()
 
     def _lay_out(self) -> None:
-        method = row(plain("Unmix with"), self.paper, self.refined, None)
-        middle = QHBoxLayout()
-        # The legend stands beside the plot where there is room, and under the controls where not.
+        method = row(label("Unmix with"), self.paper, self.refined, None)
         self._legend_places = column(None), column(None)
-        self._legend_panel = SidePanel(self._legend_places[0])
-        middle.addWidget(
-            SidePanel(column(self.inputs, self.fold, self._legend_places[1], None), 32)
+        self._legend_panel = ScrollColumn(self._legend_places[0])
+        self._sides = (
+            ScrollColumn(column(self.inputs, self.fold, self._legend_places[1], None), 32),
+            ScrollColumn(column(method, self.board, self.unmixed, self.waveforms)),
         )
+        middle = QHBoxLayout()
+        middle.addWidget(self._sides[0])
         middle.addWidget(row(self.scatter, self._legend_panel), 2)
-        middle.addWidget(SidePanel(column(method, self.board, self.unmixed, self.waveforms)), 1)
+        middle.addWidget(self._sides[1], 1)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(8, 6, 8, 6)
         layout.addWidget(self.lessons)
         layout.addLayout(middle, 1)
         layout.addWidget(self.steps)
 
-    def _place_legend(self) -> None:
-        roomy = self.width() > 165 * self.fontMetrics().horizontalAdvance("0")
+    def _make_room(self) -> None:
+        """Under a large font the plot comes first: the legend moves aside and the panels shrink."""
+        n_chars = self.width() / self.fontMetrics().horizontalAdvance("0")
+        smaller = QFont()
+        if n_chars < 155:
+            smaller.setPointSizeF(max(self.fontInfo().pointSizeF() * n_chars / 155, 8))
+        for side in self._sides:
+            side.setFont(smaller)
+        roomy = n_chars > 160
         layout = self._legend_places[not roomy].layout()
         if isinstance(layout, QBoxLayout) and layout.indexOf(self.legend) < 0:
             layout.insertWidget(0, self.legend)
@@ -139,14 +157,13 @@ class Page(QWidget):
         ):
             edit.connect(self._refresh)
         self._soon.timeout.connect(self._ask)
-        self.scatter.resized.connect(self._place_legend, Qt.ConnectionType.QueuedConnection)
+        self.scatter.resized.connect(self._make_room, Qt.ConnectionType.QueuedConnection)
         self._delivered.connect(self._show_frame)
         self.inputs.swapped.connect(self._start_afresh)
         self.scatter.axis_moved.connect(self.inputs.mixer.move_axis)
         self.legend.changed.connect(self._show_layers)
         self.steps.stepped.connect(self._show_step)
         self.lessons.opened.connect(self._open_lesson)
-        self.lessons.save.clicked.connect(self.export_figure)
         self.waveforms.message.connect(self._jobs.message)
         self.paper.clicked.connect(self._leave_other_step)
         self.refined.clicked.connect(self._leave_other_step)
@@ -179,6 +196,7 @@ class Page(QWidget):
         self._asking = False
         if frame:
             self.frame = frame
+            self.legend.boxes["truth"].setEnabled(frame.handles is not None)
             for panel in (
                 self.scatter, self.board, self.unmixed, self.waveforms, self.steps, self.tuning,
                 self.inputs.feed,
@@ -206,7 +224,8 @@ class Page(QWidget):
             if self.tuning.options == part.options:
                 self.tuning.set_options(LatticeOptions())
             self.refined.setChecked(True)
-            self.lessons.leave()
+        self.lessons.leave(self.inputs.kind.currentIndex() == MIXER)
+        if part:
             self._show_step()
 
     def _open_lesson(self) -> None:

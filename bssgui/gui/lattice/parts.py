@@ -1,8 +1,7 @@
 """Small named controls and layouts that the tab's panels are made of."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtWidgets import (
@@ -17,40 +16,32 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-Control = TypeVar("Control", bound=QWidget)
+from bssgui.gui.widgets.controls import button, described, label
 
 
-def named(control: Control, name: str, help_text: str) -> Control:
-    control.setAccessibleName(name)
-    control.setToolTip(help_text)
-    return control
-
-
-def button(text: str, help_text: str, checkable: bool = False) -> QPushButton:
-    made = named(QPushButton(text), text, help_text)
-    made.setCheckable(checkable)
-    made.setAutoDefault(True)  # so that Enter presses it: the window keeps Space for itself
+def toggle(text: str, effect: str, pressed: Callable[[], object]) -> QPushButton:
+    made = button(text, effect, pressed)
+    made.setCheckable(True)
     return made
 
 
 def choice(name: str, help_text: str) -> QComboBox:
     """A list that a long entry cannot widen."""
-    box = named(QComboBox(), name, help_text)
+    box = described(QComboBox(), name, help_text)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setMinimumContentsLength(3)
     box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
     return box
 
 
-def plain(text: str = "", wrap: bool = False) -> QLabel:
-    """A label that never reads its text as markup, and if it wraps, never widens its panel."""
-    label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
-    if wrap:
-        policy = label.sizePolicy()
-        policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
-        policy.setHorizontalStretch(1)
-        label.setSizePolicy(policy)
-    return label
+def paragraph() -> QLabel:
+    """Plain text that takes the width there is, and never widens its panel."""
+    made = label(wrap=True)
+    policy = made.sizePolicy()
+    policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
+    policy.setHorizontalStretch(1)
+    made.setSizePolicy(policy)
+    return made
 
 
 def row(*members: QWidget | None) -> QWidget:
@@ -93,7 +84,7 @@ def _controls(member: QWidget | QLayout | None) -> Iterator[QWidget]:
         yield from _controls(member.layout())
 
 
-class SidePanel(QScrollArea):
+class ScrollColumn(QScrollArea):
     """As wide as its contents need, or `n_chars`, and scrolls when a large font makes them tall."""
 
     def __init__(self, contents: QWidget, n_chars: int = 0) -> None:

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QLabel, QStackedLayout, QWidget
+from PySide6.QtWidgets import QProgressBar, QStackedLayout, QWidget
 
 from bssgui.gui.lattice.jobs import Jobs
+from bssgui.gui.lattice.parts import column, row
 from bssgui.gui.theme import Theme
+from bssgui.gui.widgets.controls import label
 
 if TYPE_CHECKING:
     from bssgui.gui.lattice.page import Page
@@ -33,18 +35,18 @@ class LatticeTab(QWidget):
         self._theme = theme
         self._feed: Session | None = None
         self._output: str | None = None
-        self._waiting = QLabel(
-            "Preparing LatticeICA… The first time, it is compiled for this computer."
+        self._waiting = label(
+            "Preparing LatticeICA… The first time, it is compiled for this computer.", wrap=True
         )
         self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._waiting.setTextFormat(Qt.TextFormat.PlainText)
-        self._waiting.setWordWrap(True)
+        self._busy = QProgressBar(maximum=0, accessibleName="Preparing LatticeICA")
+        self._busy.setMaximumWidth(300)
         self._stack = QStackedLayout(self)
-        self._stack.addWidget(self._waiting)
+        self._stack.addWidget(column(None, self._waiting, row(None, self._busy, None), None))
         self._jobs = Jobs(self)
         self._jobs.message.connect(self.message)
         self._jobs.message.connect(self._waiting.setText)
-        self._jobs.run(_warm_up, self._open_page)
+        self._jobs.run(_warm_up, self._open_page, self._busy.hide)
 
     def apply_theme(self, theme: Theme) -> None:
         self._theme = theme
@@ -72,6 +74,7 @@ class LatticeTab(QWidget):
     def _open_page(self, _: None) -> None:
         from bssgui.gui.lattice.page import Page
 
+        self._busy.hide()
         self.page = Page(self._theme, self._jobs)
         self.page.inputs.feed_wanted.connect(self.feed_wanted)
         self.set_feed(self._feed)

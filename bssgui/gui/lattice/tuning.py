@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from bssgui.core.lattice.options import KNOBS, LatticeOptions
-from bssgui.gui.lattice.parts import button
+from bssgui.gui.widgets.controls import button
 from bssgui.gui.widgets.slider import KnobSlider
 from bssgui.runtime.lattice import Frame
 from bssgui.scenes.teaching import MAX_SAMPLES
@@ -33,14 +33,15 @@ class Tuning(QWidget):
             name: KnobSlider(KNOBS[name], 0, slider_high=high, curve=curve)
             for name, (high, curve) in _TRAVEL.items()
         }
-        self.automatic = button("Back to automatic", "Let the data set all five again.")
+        self.automatic = button(
+            "Back to automatic", "Let the data set all five again.", self._release
+        )
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         for name, slider in self.sliders.items():
             slider.changed.connect(partial(self._set, name))
             layout.addWidget(slider)
         layout.addWidget(self.automatic)
-        self.automatic.clicked.connect(self._release)
         self.set_options(LatticeOptions())
 
     def set_options(self, options: LatticeOptions) -> None:
