@@ -119,7 +119,7 @@ def test_the_links_lead_somewhere(page):
 def test_every_option_is_in_the_manual(command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])
-    options = set(re.findall(r"--[a-z][a-z-]*[a-z]", capsys.readouterr().out))
+    options = set(re.findall(r"--[a-z][\w-]*\w", capsys.readouterr().out))
     manual = " ".join(page.read_text("utf-8") for page in PAGES)
     assert {option for option in options if option not in manual} == set()
 

@@ -1,6 +1,8 @@
 """`bssgui enhance`."""
 
 import argparse
+import atexit
+import gc
 import os
 import threading
 from dataclasses import fields, replace
@@ -81,6 +83,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.inputs and any(option is not None for option in live_options):
         raise InputError("--seconds, --device-channels and --device-rate go with --device.")
 
+    atexit.register(gc.freeze)  # Collecting Numba's objects would add a quarter second to the exit.
     from bssgui.runtime.documents import load_preset
     from bssgui.runtime.microphones import Wiring
 

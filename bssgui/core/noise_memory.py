@@ -62,7 +62,7 @@ class NoiseMemory:
         spectra = np.concatenate(frames)
         seconds = len(spectra) * self._framing.frame_seconds
         self._seconds = min(self._seconds + seconds, _MEMORY_SECONDS)
-        heard = _covariance(spectra)
+        heard = _sum_products(spectra) / np.float32(len(spectra))
         before = heard if self._covariance is None else self._covariance
         self._covariance = before + np.float32(seconds / self._seconds) * (heard - before)
 
@@ -89,7 +89,7 @@ def _split(path: np.ndarray, expected: np.ndarray, crest: np.float32) -> tuple[n
 
 
 @kernel
-def _covariance(spectra: np.ndarray) -> np.ndarray:
+def _sum_products(spectra: np.ndarray) -> np.ndarray:
     """`(n_channels, n_channels, n_bins)`, lower triangle only."""
     n_frames, n_channels, n_bins = spectra.shape
     total = np.zeros((n_channels, n_channels, n_bins), np.complex64)
@@ -98,7 +98,7 @@ def _covariance(spectra: np.ndarray) -> np.ndarray:
             for k in range(j + 1):
                 for f in range(n_bins):
                     total[j, k, f] += spectra[t, j, f] * np.conj(spectra[t, k, f])
-    return total * np.float32(1 / n_frames)
+    return total
 
 
 @kernel

@@ -14,6 +14,8 @@ from bssgui.runtime.export import enhance_recording
 from bssgui.runtime.microphones import Wiring
 from bssgui.runtime.recording import FileRecording
 
+_MOST_THREADS = 4
+
 
 def enhance_files(
     paths: Sequence[Path],
@@ -59,8 +61,8 @@ def enhance_files(
             return path, [str(error)], False
         return path, messages, True
 
-    # Threads suffice: the kernels, the FFT and the codecs all release the GIL.
-    pool = ThreadPoolExecutor(os.cpu_count())
+    # Threads start at once, and two thirds of the work releases the GIL. More would only contend.
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
     try:
         for future in as_completed([pool.submit(enhance, path) for path in paths]):
             yield future.result()
