@@ -9,12 +9,16 @@ import numpy as np
 
 from bssgui.core.kernel import kernel
 from bssgui.core.records import Filters
+from bssgui.core.spectra import power
 from bssgui.core.stft import Framing
 
 _MEMORY_SECONDS = 6.0
 # A bin is all noise up to this many times the mean noise power. Beyond, it is speech over noise of
 # the mean power. Subtraction favours the bins in which speech is present, hence the lower limit.
 _NOISE_CREST, _OUTPUT_NOISE_CREST = 4.0, 2.0
+# Steady noise has this share of its power beyond the crest. Clatter has more, so more of a loud bin
+# is put down to it. The weight was fitted on recorded and simulated rooms.
+_STEADY_EXCESS, _BURST_WEIGHT = 0.07, 6.0
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class NoiseMemory:
         self._frames: list[np.ndarray] = []
         self._covariance: np.ndarray | None = None
         self._seconds = 0.0
+        self._excess = np.zeros(framing.n_bins, np.float32)
+        self._burstiness = np.ones(framing.n_bins, np.float32)
 
     def shares(
         self, spectra: np.ndarray, filters: Filters, primary: np.ndarray, reference: np.ndarray
@@ -45,11 +51,12 @@ class NoiseMemory:
             return None
         totals = np.empty((len(spectra), 4))
         at_microphone = self._covariance[0, :1].real.copy()
-        _, totals[:, :2] = _noise_in(spectra[:, 0], at_microphone, _NOISE_CREST)
+        _, totals[:, :2] = self._noise_in(spectra[:, 0], at_microphone, _NOISE_CREST)
         in_reference = self._passed(filters.reference)
-        _, totals[:, 2:] = _noise_in(reference, in_reference, _NOISE_CREST)
+        _, totals[:, 2:] = self._noise_in(reference, in_reference, _NOISE_CREST)
         in_primary = self._passed(filters.primary)
-        return NoiseShares(_noise_in(primary, in_primary, _OUTPUT_NOISE_CREST)[0], totals)
+        noise, _ = self._noise_in(primary, in_primary, _OUTPUT_NOISE_CREST)
+        return NoiseShares(noise, totals)
 
     def _passed(self, weights: np.ndarray) -> np.ndarray:
         assert self._covariance is not None
@@ -64,16 +71,24 @@ class NoiseMemory:
         self._seconds = min(self._seconds + seconds, _MEMORY_SECONDS)
         heard = _sum_products(spectra) / np.float32(len(spectra))
         before = heard if self._covariance is None else self._covariance
-        self._covariance = before + np.float32(seconds / self._seconds) * (heard - before)
+        step = np.float32(seconds / self._seconds)
+        self._covariance = before + step * (heard - before)
+        mean, powers = self._covariance[0, 0].real, power(spectra[:, 0])
+        excess = ((powers - mean) * (powers > _NOISE_CREST * mean)).mean(axis=0)
+        self._excess += step * (excess - self._excess)
+        share = np.minimum(self._excess, mean) / (mean + np.float32(1e-36))
+        self._burstiness = 1 + _BURST_WEIGHT * np.maximum(share - _STEADY_EXCESS, 0)
 
-
-def _noise_in(path: np.ndarray, expected: np.ndarray, crest: float) -> tuple[np.ndarray, ...]:
-    """Each bin's noise power, and each frame's power and noise power."""
-    return _split(np.ascontiguousarray(path, np.complex64), expected, np.float32(crest))
+    def _noise_in(self, path: np.ndarray, mean: np.ndarray, crest: float) -> tuple[np.ndarray, ...]:
+        """Each bin's noise power, and each frame's power and noise power."""
+        path = np.ascontiguousarray(path, np.complex64)
+        return _split(path, mean, np.float32(crest), self._burstiness)
 
 
 @kernel
-def _split(path: np.ndarray, expected: np.ndarray, crest: np.float32) -> tuple[np.ndarray, ...]:
+def _split(
+    path: np.ndarray, expected: np.ndarray, crest: np.float32, burstiness: np.ndarray
+) -> tuple[np.ndarray, ...]:
     n_frames, n_bins = path.shape
     noise, totals = np.empty(path.shape, np.float32), np.empty((n_frames, 2))
     for t in range(n_frames):
@@ -81,7 +96,8 @@ def _split(path: np.ndarray, expected: np.ndarray, crest: np.float32) -> tuple[n
         total = total_noise = 0.0
         for f in range(n_bins):
             observed = path[t, f].real ** 2 + path[t, f].imag ** 2
-            noise[t, f] = observed if observed < crest * mean[f] else mean[f]
+            under_speech = min(observed, burstiness[f] * mean[f])
+            noise[t, f] = observed if observed < crest * mean[f] else under_speech
             total += observed
             total_noise += noise[t, f]
         totals[t, 0], totals[t, 1] = total, total_noise

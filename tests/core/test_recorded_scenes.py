@@ -36,6 +36,6 @@ def test_the_direction_is_found_in_every_scene(recordings):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_the_nrr_estimate_is_close(recordings, method):
-    errors = [error for run in runs(recordings, method, True) for error in run.estimate_errors()]
-    assert len(errors) >= 30 and np.median(errors) <= 2
+def test_the_nrr_estimate_is_close_in_every_scene(recordings, method):
+    for run in runs(recordings, method, True):
+        assert len(run.estimate_errors()) >= 6 and np.median(run.estimate_errors()) <= 2
