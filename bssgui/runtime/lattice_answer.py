@@ -14,8 +14,8 @@ from bssgui.scenes.teaching import Mixture
 class Answer:
     """`mixing` has the order and the signs of the true axes. `printed` has their scale too.
 
-    Without a truth, each column of `printed` has 1 as its larger entry. The scores exist only if
-    an invertible matrix is the whole truth.
+    Without a truth, each column of `printed` has 1 as its larger entry. `error` needs true axes,
+    and `crosstalk` needs an invertible matrix to be the whole truth.
     """
 
     mixing: np.ndarray | None = None
@@ -38,4 +38,5 @@ def judge(estimate: Estimate, mixture: Mixture) -> Answer:
     printed = matched(mixing, truth)
     if mixture.delayed:
         return Answer(mixing, doubt, printed)
-    return Answer(mixing, doubt, printed, amari_error(mixing, truth), crosstalk(mixing, truth))
+    levels = None if mixture.aligned else crosstalk(mixing, truth)
+    return Answer(mixing, doubt, printed, amari_error(mixing, truth), levels)

@@ -63,6 +63,7 @@ class Mixture:
     mixing: np.ndarray | None = None
     extents: np.ndarray | None = None  # how far each source swings, but for its rarest peaks
     delayed: bool = False  # then `mixing` holds the gains, but is not the whole truth
+    aligned: bool = False  # then `mixing` gives the arms, but does not map the points between them
     crossed_sign: float = 1.0  # by which `mixing` differs from the recipe's, off the diagonal
     absent: str | None = None  # why there are no samples
 
@@ -86,8 +87,9 @@ def mix(recipe: Recipe, frequency: float | None = None) -> Mixture:
         # Past a quarter of a period, phase alignment reads a delay as a minus.
         sign = -1.0 if np.cos(2 * np.pi * frequency * recipe.delay) < 0 else 1.0
         mixing = mixing * [[1, sign], [sign, 1]]
-    delayed = bool(recipe.delay) and frequency is None
-    return Mixture(channels.T, SAMPLE_RATE, direct.real.T, mixing, extents, delayed, sign)
+    aligned = frequency is not None
+    delayed = bool(recipe.delay) and not aligned
+    return Mixture(channels.T, SAMPLE_RATE, direct.real.T, mixing, extents, delayed, aligned, sign)
 
 
 def one_bin(recording: Mixture, frequency: float) -> Mixture:

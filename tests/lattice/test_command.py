@@ -59,8 +59,12 @@ def test_the_plot_needs_no_display(wav, tmp_path):
 
 def test_the_svg_has_its_labels_as_text(wav, tmp_path, qapp):
     assert main(["lattice", wav, "--plot", str(tmp_path / "plot.svg")]) == 0
-    words = {text.strip() for text in ElementTree.parse(tmp_path / "plot.svg").getroot().itertext()}
-    assert {"P1", "P2", "P3", "P4", "R1", "ICA-1", "Refined W"} <= words
+    root = ElementTree.parse(tmp_path / "plot.svg").getroot()
+    assert {"P1", "P2", "P3", "P4", "R1", "ICA-1", "Refined W"} <= {*root.itertext()}
+    clips = {each.get("clip-path"): set() for each in root.iter()}
+    for each in root.iterfind(".//*[@clip-path]"):
+        clips[each.get("clip-path")].update(each.itertext())
+    assert not [words for words in clips.values() if {"P1", "Refined W"} <= words]
 
 
 def test_refusals_name_the_cause_and_write_nothing(wav, tmp_path, capsys, qapp):

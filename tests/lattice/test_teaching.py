@@ -74,4 +74,4 @@ def test_one_bin_undoes_a_delay():
     assert part("14 cm apart").answer.doubt == doubts.DELAYED
     answer = part("One frequency bin").answer
     assert answer.doubt is None
-    assert answer.crosstalk.max() < -35
+    assert answer.error < 0.05

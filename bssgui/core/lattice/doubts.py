@@ -92,7 +92,7 @@ def _few_off_line(cloud: Cloud, refinement: Refinement, source: int) -> bool:
     if cuts[-5] - cuts[4] > 0.01:
         return False
     swings = abs(row @ cloud.points - row @ cloud.round_mean - cuts[len(cuts) // 2])
-    return np.count_nonzero(swings > 0.05) < MIN_SAMPLES
+    return int(np.count_nonzero(swings > 0.05)) < MIN_SAMPLES
 
 
 @kernel

@@ -1,7 +1,8 @@
 """One frame as a figure for a slide."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -59,16 +60,24 @@ class _Figure(QGraphicsScene):
             painter.setPen(pen(theme.text))
             painter.drawText(box.adjusted(28, 0, 180, 0), Align.AlignVCenter, LAYERS[name].label)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.translate(self._big.topLeft())
-        draw_axes(painter, frame.view, theme, mixture_names(frame))
-        ScatterPainter(painter, frame, self._layers, theme).paint()
-        painter.translate(self._small.topLeft() - self._big.topLeft())
-        if frame.unmixed:
-            draw_axes(painter, frame.unmixed.view, theme, RESULT_NAMES)
-        paint_unmixed(painter, frame, theme)
-        painter.translate(_SIDE.topLeft() - self._small.topLeft())
-        paint_board(painter, _SIDE.width(), frame, theme)
-        painter.translate(-_SIDE.topLeft())
+        # The clipped parts come last: in an SVG, Qt never lifts a clip.
+        with _inside(painter, _SIDE):
+            paint_board(painter, _SIDE.width(), frame, theme)
+        with _inside(painter, self._big):
+            draw_axes(painter, frame.view, theme, mixture_names(frame))
+        with _inside(painter, self._small):
+            if frame.unmixed:
+                draw_axes(painter, frame.unmixed.view, theme, RESULT_NAMES)
+            paint_unmixed(painter, frame, theme)
+        with _inside(painter, self._big):
+            ScatterPainter(painter, frame, self._layers, theme).paint()
+
+
+@contextmanager
+def _inside(painter: QPainter, area: QRect) -> Iterator[None]:
+    painter.translate(area.topLeft())
+    yield
+    painter.translate(-area.topLeft())
 
 
 def save_plot(

@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 
 import numpy as np
-from PySide6.QtCore import QLineF, QMargins, QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QLineF, QMargins, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QImage, QPaintEngine, QPainter, QPen
 
 from bssgui.gui.theme import Theme
@@ -48,7 +48,7 @@ def draw_axes(painter: QPainter, view: View, theme: Theme, names: tuple[str, str
     """A frame with numbers and names round the view, whose top left corner is the origin."""
     (width, height), line = view.size, painter.fontMetrics().height()
     (left, top), (right, bottom) = view.to_plane(np.array([(0, 0), view.size])).tolist()
-    step = _round_step(min(4 * line, min(view.size) / 2.5) / view.scale)
+    step = _round_step(max(1.8 * line, min(3.5 * line, min(view.size) / 5)) / view.scale)
     # Tiny or huge numbers share one power of ten, which joins the axis's name.
     power = 0 if 0.01 <= step < 1000 else 3 * math.floor(math.log10(step) / 3)
     unit = f" × 1e{power}" if power else ""
@@ -80,12 +80,20 @@ def draw_axes(painter: QPainter, view: View, theme: Theme, names: tuple[str, str
 
 def draw_density(painter: QPainter, levels: np.ndarray, theme: Theme, darkest: float) -> None:
     height, width = levels.shape
-    image = QImage(levels.data, width, height, width, QImage.Format.Format_Indexed8)
-    image.setColorTable(_shades(theme.text, darkest))
-    # Enlarged first, because a slide program would blur an SVG's small picture.
+    box = QRect(0, 0, width * DOT, height * DOT)
+    draw_blocks(painter, box, levels, _shades(theme.text, darkest))
+
+
+def draw_blocks(painter: QPainter, box: QRect, indices: np.ndarray, colours: list[int]) -> None:
+    """Fills `box` with a grid of sharp-edged blocks, top row first."""
+    indices = np.ascontiguousarray(indices, np.uint8)
+    height, width = indices.shape
+    image = QImage(indices.data, width, height, width, QImage.Format.Format_Indexed8)
+    image.setColorTable(colours)
     if painter.paintEngine().type() != QPaintEngine.Type.Raster:
-        image = image.scaled(width * 2 * DOT, height * 2 * DOT)
-    painter.drawImage(QRect(0, 0, width * DOT, height * DOT), image)
+        # A slide program would blur an SVG's small picture.
+        image = image.scaled((box.size() * 2).boundedTo(QSize(4096, 4096)))
+    painter.drawImage(box, image)
 
 
 def draw_label(painter: QPainter, centre: QPointF, text: str, colour: str, theme: Theme) -> None:

@@ -4,10 +4,11 @@ import math
 from collections.abc import Collection
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRect, Qt
 from PySide6.QtGui import QPainter
 
 from bssgui.core.lattice.analysis import Analysis
+from bssgui.gui.lattice.cells import paint_cells
 from bssgui.gui.lattice.ink import (
     DASHED,
     DOTTED,
@@ -23,25 +24,13 @@ from bssgui.gui.theme import Theme
 from bssgui.runtime.lattice import Frame
 
 HANDLE_RADIUS = 7
-_N_SHADES = 8
-_NO_BRUSH = Qt.BrushStyle.NoBrush
+_OVER_POINTS = {"kept", "prototypes", "strips"}  # layers for which the points step back
 _SMOOTH = QPainter.RenderHint.Antialiasing
 
 
 def mixture_names(frame: Frame) -> tuple[str, str]:
     band = f" at {hertz:g} Hz, phase-aligned" if (hertz := frame.request.frequency) else ""
     return f"Mixture x₁{band}", "Mixture x₂"
-
-
-def cell_boxes(frame: Frame, cells: np.ndarray) -> list[QRectF]:
-    """The pixels of the cells given as rows of (row, column)."""
-    assert frame.analysis
-    cloud, (rows, columns) = frame.analysis.cloud, frame.analysis.lattice.kept.shape
-    size = (cloud.high - cloud.low) / (columns, rows)
-    corners = cloud.low + (cells[:, None, ::-1] + np.array([(0, 1), (1, 0)])) * size
-    pixels = frame.view.to_pixels(corners).round()
-    pixels[:, 1] -= pixels[:, 0]
-    return [QRectF(*box) for box in pixels.reshape(-1, 4).tolist()]
 
 
 class ScatterPainter:
@@ -63,15 +52,10 @@ class ScatterPainter:
         painter.save()
         painter.setClipRect(self._area, Qt.ClipOperation.IntersectClip)
         if "points" in layers:
-            # The points step back when there are cells to look at.
-            draw_density(
-                painter,
-                frame.image,
-                self._theme,
-                0.5 if "prototypes" in layers or "kept" in layers else 0.95,
-            )
+            faint = not _OVER_POINTS.isdisjoint(layers)
+            draw_density(painter, frame.image, self._theme, 0.5 if faint else 0.95)
         if frame.analysis:
-            self._cells(frame.analysis)
+            paint_cells(painter, frame, layers, self._theme)
         painter.setRenderHint(_SMOOTH)
         if frame.analysis and "circle" in layers:
             self._circle(frame.analysis)
@@ -101,29 +85,6 @@ class ScatterPainter:
         nearest = through + along * (along @ (self._view.centre - through))
         half = along * math.hypot(*self._view.size) / 2 / self._view.scale
         return QLineF(self._at(nearest - half), self._at(nearest + half))
-
-    def _cells(self, analysis: Analysis) -> None:
-        painter, lattice, cloud = self._painter, analysis.lattice, analysis.cloud
-        if "cells" in self._layers:
-            shades = np.ceil(_N_SHADES * np.sqrt(lattice.counts / max(lattice.counts.max(), 1)))
-            cells = np.argwhere(shades)
-            colours = [tint(self._colours["cells"], 0.04 * k) for k in range(_N_SHADES + 1)]
-            filled = shades[shades > 0].astype(int).tolist()
-            for box, shade in zip(cell_boxes(self._frame, cells), filled, strict=True):
-                painter.fillRect(box, colours[shade])
-            rows, columns = shades.shape
-            (left, bottom), (right, top) = self._view.to_pixels(np.array([cloud.low, cloud.high]))
-            xs = left + (right - left) / columns * np.arange(columns + 1)
-            ys = top + (bottom - top) / rows * np.arange(rows + 1)
-            painter.setPen(pen(self._theme.muted, alpha=0.22))
-            painter.drawLines([QLineF(x, top, x, bottom) for x in xs.round().tolist()])
-            painter.drawLines([QLineF(left, y, right, y) for y in ys.round().tolist()])
-        painter.setBrush(_NO_BRUSH)
-        roomy = max(lattice.kept.shape) <= 40
-        for name, chosen, width in ("kept", lattice.kept, 1), ("border", lattice.border, 1 + roomy):
-            if name in self._layers and chosen.any():
-                painter.setPen(pen(self._colours[name], width))
-                painter.drawRects(cell_boxes(self._frame, np.argwhere(chosen)))
 
     def _circle(self, analysis: Analysis) -> None:
         radius = analysis.lattice.radius * self._view.scale
@@ -187,23 +148,24 @@ class ScatterPainter:
         colour, mean = self._colours["strips"], analysis.cloud.mean
         for source, strips in enumerate(analysis.strips):
             own, other = analysis.strip_axes.T[source], analysis.strip_axes.T[1 - source]
-            self._painter.setPen(pen(colour, alpha=0.45))
+            self._painter.setPen(pen(colour, alpha=0.6))
             self._painter.drawLines([self._line(mean + at * own, other) for at in strips.cuts])
             centres = strips.centres[strips.counts > 0] @ np.array([own, other])
             self._dots(mean + centres, colour, 3.5)
 
     def _dots(self, points: np.ndarray, colour: str, radius: float) -> None:
-        places = [self._at(point) for point in points]
-        if len(places) > 400:
+        if len(points) > 400:
             self._painter.setRenderHint(_SMOOTH, False)
-            self._painter.setPen(pen(colour, 1))
-            self._painter.drawRects([QRectF(place, place + QPointF(1, 1)) for place in places])
+            self._painter.setPen(pen(colour))
+            xs, ys = np.ascontiguousarray(self._view.to_pixels(points).T)
+            for right, down in np.ndindex(2, 2):  # A thick pen is many times slower.
+                self._painter.drawPointsNp(xs - right, ys - down)
             self._painter.setRenderHint(_SMOOTH)
             return
         self._painter.setPen(pen(self._theme.plot))
         self._painter.setBrush(tint(colour, 1))
-        for place in places:
-            self._painter.drawEllipse(place, radius, radius)
+        for point in points:
+            self._painter.drawEllipse(self._at(point), radius, radius)
 
     def _handle(self, index: int, tip: np.ndarray, active: bool) -> None:
         colour = self._colours["truth"]

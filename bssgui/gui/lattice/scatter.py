@@ -7,8 +7,9 @@ from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
 
 from bssgui.gui.lattice.canvas import Plot
+from bssgui.gui.lattice.cells import cell_boxes
 from bssgui.gui.lattice.ink import Align, pen, tint
-from bssgui.gui.lattice.painting import HANDLE_RADIUS, ScatterPainter, cell_boxes, mixture_names
+from bssgui.gui.lattice.painting import HANDLE_RADIUS, ScatterPainter, mixture_names
 from bssgui.gui.theme import Theme
 from bssgui.runtime.lattice import Frame
 from bssgui.runtime.lattice_raster import View

@@ -23,24 +23,28 @@ class Column:
     layer: str
     title: str
     matrix: np.ndarray | None
-    lines: tuple[str, ...]
+    lines: tuple[str, str]
     chosen: bool = False
     doubted: bool = False
 
 
 def columns(frame: Frame) -> list[Column]:
     truth = frame.mixture.mixing
-    scored = frame.refined.error is not None
     title = "True gains" if frame.mixture.delayed else "True A"
-    found = [Column("truth", title, truth, ("Error E", "Crosstalk (dB)") if scored else ())]
+    names = (
+        "" if frame.refined.error is None else "Error E",
+        "" if frame.refined.crosstalk is None else "Crosstalk (dB)",
+    )
+    found = [Column("truth", title, truth, names)]
     answers = ("paper", "Paper's W", frame.paper), ("refined", "Refined W", frame.refined)
     for layer, title, answer in answers:
-        matrix, doubted, levels = answer.printed, bool(answer.doubt), answer.crosstalk
-        lines = () if levels is None else (f"{answer.error:.4f}", _decibels(levels))
-        if doubted and matrix is not None:
-            title, lines = f"{title}?", lines or ("not trusted", "")
+        doubted = bool(answer.doubt) and answer.printed is not None
+        lines = (
+            "not trusted" * doubted if answer.error is None else f"{answer.error:.4f}",
+            "" if answer.crosstalk is None else _decibels(answer.crosstalk),
+        )
         chosen = frame.request.refined == (layer == "refined")
-        found.append(Column(layer, title, matrix, lines, chosen, doubted))
+        found.append(Column(layer, title + "?" * doubted, answer.printed, lines, chosen, doubted))
     return found if truth is not None else found[1:]
 
 
@@ -139,6 +143,6 @@ class Scoreboard(Canvas):
 
 def _spoken(column: Column) -> str:
     entries = "none" if column.matrix is None else column.matrix.round(3).tolist()
-    scored = column.layer != "truth" and len(column.lines) == 2 and column.lines[1]
+    scored = column.layer != "truth" and column.lines[1]
     scores = ", error {}, crosstalk {} dB".format(*column.lines) if scored else ""
     return f"{column.title}: {entries}{scores}."

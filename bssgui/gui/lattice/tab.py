@@ -39,7 +39,8 @@ class LatticeTab(QWidget):
             "Preparing LatticeICA… The first time, it is compiled for this computer.", wrap=True
         )
         self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._busy = QProgressBar(maximum=0, accessibleName="Preparing LatticeICA")
+        self._busy = QProgressBar(maximum=0)
+        self._busy.setAccessibleName("Preparing LatticeICA")
         self._busy.setMaximumWidth(300)
         self._stack = QStackedLayout(self)
         self._stack.addWidget(column(None, self._waiting, row(None, self._busy, None), None))
