@@ -88,8 +88,9 @@ class Page(QWidget):
             panel.apply_theme(theme)
 
     def export_figure(self) -> None:
+        frame = self.frame  # A moving window goes on while the dialog is open.
         path, kind = QFileDialog.getSaveFileName(self, "Save the figure", "lattice", FIGURE_FILTER)
-        if not (path and self.frame):
+        if not (path and frame):
             return
         target = Path(path)
         try:
@@ -97,7 +98,7 @@ class Page(QWidget):
                 target = target.with_suffix(".svg" if "svg" in kind else ".png")
                 if target.exists():  # The dialog has asked only about the name without it.
                     raise InputError(f"{target} exists: choose it by its full name to replace it.")
-            save_plot(target, self.frame, self.legend.layers, self._theme)
+            save_plot(target, frame, self.legend.layers, self._theme)
             self._jobs.message.emit(f"Saved {target}.")
         except InputError as error:
             self._jobs.message.emit(str(error))
