@@ -16,12 +16,12 @@ from bssgui.audio.output_file import refuse_overwriting
 from bssgui.core.errors import InputError
 from bssgui.core.separation import options
 from bssgui.core.separation.batch import auxiva, refined
-from bssgui.core.separation.framing import DEMIXING_SECONDS, framing_of
+from bssgui.core.separation.framing import framing_of
 from bssgui.core.separation.online import online_chain
 from bssgui.core.separation.options import DEFAULT_METHOD, DEFAULT_SOURCES, Request, check_sources
 from bssgui.core.separation.scoring import sdr_gains
 from bssgui.core.settings import MAX_MICROPHONES
-from bssgui.runtime.microphones import Wiring
+from bssgui.runtime.microphones import ClippingWatch, Wiring
 from bssgui.runtime.recording import MemoryRecording, Recording, as_samples
 
 __all__ = [
@@ -37,11 +37,12 @@ __all__ = [
 
 # An hour of two channels at 16 kHz, for which AuxIVA needs about 3 GB.
 _MOST_SAMPLES = 3600 * 2 * 16000
+_READING_SHARE = 0.02
 
 
 @dataclass(frozen=True)
 class Separated:
-    """`audio` is float32 `(n_samples, n_sources)`, aligned with the input. `messages` are for the user."""
+    """`audio` is float32 `(n_samples, n_sources)`, aligned with the input."""
 
     audio: np.ndarray
     messages: tuple[str, ...]
@@ -76,7 +77,7 @@ def separate(
     recording = MemoryRecording("The audio", rate, [as_samples(audio)])
     job = _Job(recording, request, channels, progress or (lambda done: None))
     pieces = list(job.tracks())
-    return Separated(pieces[0] if len(pieces) == 1 else np.concatenate(pieces), job.messages)
+    return Separated(pieces[0] if len(pieces) == 1 else np.concatenate(pieces), job.messages())
 
 
 def separate_to_file(
@@ -92,7 +93,7 @@ def separate_to_file(
         job = _Job(recording, request, channels, progress)
         for piece in job.tracks():
             writer.write(piece)
-    return [*recording.messages, *job.messages, *writer.messages]
+    return [*job.messages(), *writer.messages]
 
 
 class _Job:
@@ -106,74 +107,73 @@ class _Job:
         progress: Callable[[float], None],
     ) -> None:
         self._recording, self._request, self._progress = recording, request, progress
-        microphones = recording.microphones(
-            Wiring(None, None if channels is None else tuple(channels))
-        )
-        check_sources(request.sources, len(microphones.candidates))
-        self._channels = microphones.channels
-        self._n_found = min(request.sources, len(self._channels))
+        wiring = Wiring(channels=None if channels is None else tuple(channels))
+        self._microphones = recording.microphones(wiring)
+        self._clipping = ClippingWatch(self._microphones)
+        self._n_channels = len(self._microphones.channels)
+        self._n_found = min(request.sources, self._n_channels)
+        check_sources(request.sources, len(self._microphones.candidates))
         self._check_length(recording.n_samples or 0)
-        # The sound check's advice on a lone microphone is about noise reduction.
-        self.messages = tuple(m for m in microphones.messages if "one usable microphone" not in m)
-        if self._n_found < request.sources:
-            self.messages += (
-                f"{request.sources} talkers need as many working microphones, so everything is on "
-                + ("track 1." if self._n_found == 1 else f"the first {self._n_found} tracks."),
-            )
 
     def tracks(self) -> Iterator[np.ndarray]:
         """The output, piece by piece."""
+        if self._n_found == 1:
+            pieces = self._chunks(1)
+        else:
+            pieces = self._streamed() if self._request.online else self._whole()
         n_empty = self._request.sources - self._n_found
-        for piece in (
-            self._streamed() if self._request.online or self._n_found == 1 else self._whole()
-        ):
+        for piece in pieces:
             yield np.pad(piece, ((0, 0), (0, n_empty))) if n_empty else piece
         self._progress(1.0)
+
+    def messages(self) -> tuple[str, ...]:
+        """For the user, once `tracks` has ended."""
+        # The sound check's advice on a lone microphone is about noise reduction.
+        messages = [m for m in self._microphones.messages if "one usable microphone" not in m]
+        if self._n_found < self._request.sources:
+            where = "track 1" if self._n_found == 1 else f"the first {self._n_found} tracks"
+            messages.append(
+                f"{self._request.sources} talkers need as many working microphones, "
+                f"so everything is on {where}."
+            )
+        return (*self._recording.messages, *messages, *self._clipping.messages())
 
     def _whole(self) -> Iterator[np.ndarray]:
         request = self._request
         yield (auxiva if request.method == "auxiva" else refined)(
-            np.concatenate(list(self._chunks(0.02))),
-            framing_of(self._recording.rate, DEMIXING_SECONDS, request.n_fft),
+            np.concatenate(list(self._chunks(_READING_SHARE))),
+            framing_of(self._recording.rate, request.n_fft),
             self._n_found,
             request.iterations or options.DEFAULT_ITERATIONS,
-            lambda done: self._progress(0.02 + 0.98 * done),
+            lambda done: self._progress(min(_READING_SHARE + (1 - _READING_SHARE) * done, 1)),
         )
 
     def _streamed(self) -> Iterator[np.ndarray]:
-        if self._n_found == 1:
-            yield from self._chunks(1)
-            return
-        separator = Separator(
-            self._recording.rate,
-            len(self._channels),
-            self._n_found,
-            method=self._request.method,
-            n_fft=self._request.n_fft,
-        )
-        yield from map(separator.push, self._chunks(1))
-        yield separator.flush()
+        framing = framing_of(self._recording.rate, self._request.n_fft)
+        chain = online_chain(framing, self._n_channels, self._n_found, self._request.method)
+        yield from map(chain.push, self._chunks(1))
+        yield chain.flush()
 
     def _chunks(self, share: float) -> Iterator[np.ndarray]:
         """The chosen channels, a second at a time. Reading them is `share` of the work."""
-        recording, n_read = self._recording, 0
-        with closing(recording.chunks()) as chunks:
-            for chunk in chunks:
-                picked = np.take(chunk[:, 0], self._channels, axis=1)
-                for start in range(0, len(chunk), recording.rate):
-                    yield picked[start : start + recording.rate]
-                    n_read += min(recording.rate, len(chunk) - start)
-                    self._check_length(n_read)
-                    total = recording.n_samples
+        rate, total, n_read = self._recording.rate, self._recording.n_samples, 0
+        with closing(self._recording.chunks()) as chunks:
+            for chunk in self._clipping.over(chunks):
+                picked = self._microphones.pick(chunk[:, :1])
+                for start in range(0, len(picked), rate):
+                    yield (second := picked[start : start + rate])
+                    n_read += len(second)
+                    self._check_length(n_read)  # Not every file says how long it is.
                     self._progress(share * min(n_read / total, 1) if total else 0)
 
     def _check_length(self, n_samples: int) -> None:
-        rate, n_channels = self._recording.rate, len(self._channels)
-        limit = batch_limit_seconds(rate, n_channels)
+        rate = self._recording.rate
+        limit = batch_limit_seconds(rate, self._n_channels)
         if not self._request.online and n_samples > limit * rate:
             raise InputError(
-                f"{self._recording.name} is longer than the {limit:g} s of {n_channels} channels at "
-                f"{rate} Hz that can be separated as a whole: use --online, which has no limit."
+                f"{self._recording.name} is too long to separate as a whole: the limit for "
+                f"{self._n_channels} channels at {rate} Hz is {limit / 60:.3g} minutes, "
+                "so use --online (online=True), which has none."
             )
 
 
@@ -199,7 +199,7 @@ class Separator:
         if n_channels > MAX_MICROPHONES:
             raise InputError(f"Give at most {MAX_MICROPHONES} microphones, not {n_channels}.")
         self.rate, self.n_channels, self.sources = rate, n_channels, sources
-        framing = framing_of(rate, DEMIXING_SECONDS, n_fft)
+        framing = framing_of(rate, n_fft)
         self._chain = online_chain(framing, n_channels, sources, method)
         self.delay = self._chain.delay
         self._flushed = False

@@ -17,16 +17,18 @@ Progress = Callable[[float], None]
 _PIECE = 16384  # Samples that are transformed at a time, so that they stay in the cache.
 # Learning gains little from more than this many stretches of this many seconds.
 _STRETCHES, _STRETCH_SECONDS = 12, 5
+_LEARNING_COST = 8  # Against filtering the same audio, for the progress bar.
 _LONG_FRAME = 3  # The second pass's frames, in the first's.
 _FIRST_REACH_HERTZ, _SECOND_REACH_HERTZ = 10, 5
-_SWEEPS = 2
-_REPAIRS = 3
+_GUIDE_REACH_HERTZ = 1
+_SWEEPS = 2  # Over all outputs, for each set of weights.
+_REPAIRS = 1, 5, 9  # When this many updates of the first pass are left.
 
 
 def auxiva(
     audio: np.ndarray, framing: Framing, n_sources: int, iterations: int, progress: Progress
 ) -> np.ndarray:
-    """`(n_samples, n_channels)` to each talker at the first microphone, `(n_samples, n_sources)`."""
+    """`(n_samples, n_channels)` to each talker at microphone 1, `(n_samples, n_sources)`."""
     outputs = _start(audio, framing, framing.n_bins, n_sources, _part(progress, 0, 0.15))
     for step in range(iterations):
         outputs.steer(broadband_weights(outputs.planes, n_sources))
@@ -49,14 +51,12 @@ def refined(
     and the first pass's tracks guide them.
     """
     excerpt = _excerpt(audio, framing.rate)
-    learning = 8 * len(excerpt) / (8 * len(excerpt) + len(audio))
-    parts = [
-        _part(progress, learning * a, learning * b) for a, b in [(0, 0.5), (0.5, 0.6), (0.6, 1)]
-    ]
-    first = _first_pass(excerpt, framing, n_sources, -(-iterations // 2), parts[0])
-    guide = _apply(excerpt, first, parts[1])
-    long_framing = framing_of(framing.rate, 0, _LONG_FRAME * framing.n_fft)
-    second = _second_pass(excerpt, long_framing, guide, iterations // 2, parts[2])
+    learning = _LEARNING_COST * len(excerpt) / (_LEARNING_COST * len(excerpt) + len(audio))
+    share = _part(progress, 0, learning)
+    first = _first_pass(excerpt, framing, n_sources, -(-iterations // 2), _part(share, 0, 0.5))
+    guide = _apply(excerpt, first, _part(share, 0.5, 0.6))
+    longer = framing_of(framing.rate, _LONG_FRAME * framing.n_fft)
+    second = _second_pass(excerpt, longer, guide, iterations // 2, _part(share, 0.6, 1))
     return _apply(audio, second, _part(progress, learning, 1))
 
 
@@ -64,12 +64,12 @@ def _first_pass(
     audio: np.ndarray, framing: Framing, n_sources: int, iterations: int, progress: Progress
 ) -> Demixer:
     outputs = _start(audio, framing, speech_bins(framing), n_sources, _part(progress, 0, 0.1))
-    weights, bin_hertz = outputs.new_weights(n_sources), framing.rate / framing.n_fft
+    weights, bin_hertz = outputs.new_weights(n_sources), framing.frequencies[1]
     for step in range(iterations):
         outputs.steer(
             sparse_weights(outputs.planes, _FIRST_REACH_HERTZ / bin_hertz, weights), _SWEEPS
         )
-        if iterations - step in (1, 5, 9):
+        if iterations - step in _REPAIRS:
             for _ in repair_permutation(outputs, n_sources, bin_hertz):
                 progress(0.1 + 0.9 * step / iterations)
         progress(0.1 + 0.9 * (step + 1) / iterations)
@@ -81,11 +81,9 @@ def _second_pass(
 ) -> Demixer:
     n_sources, n_bins = guide.shape[1], speech_bins(framing)
     outputs = _start(audio, framing, n_bins, n_sources, _part(progress, 0, 0.1))
-    like = _start(
-        guide, framing, n_bins, n_sources, _part(progress, 0.1, 0.2), outputs.planes.shape[3]
-    )
-    weights, bin_hertz = outputs.new_weights(n_sources), framing.rate / framing.n_fft
-    outputs.steer(local_weights(like.planes, 1 / bin_hertz, weights), 2 * _SWEEPS)
+    like = _start(guide, framing, n_bins, n_sources, _part(progress, 0.1, 0.2))
+    weights, bin_hertz = outputs.new_weights(n_sources), framing.frequencies[1]
+    outputs.steer(local_weights(like.planes, _GUIDE_REACH_HERTZ / bin_hertz, weights), 2 * _SWEEPS)
     for step in range(iterations):
         outputs.steer(
             local_weights(outputs.planes, _SECOND_REACH_HERTZ / bin_hertz, weights), _SWEEPS
@@ -112,12 +110,11 @@ def _start(
     n_bins: int,
     n_sources: int,
     progress: Progress,
-    n_columns: int = 0,
 ) -> Outputs:
     """The spectra of `audio`, without its DC offset, ready to be demixed."""
     (n_samples, n_channels), hop = audio.shape, framing.hop
     n_frames = -(-n_samples // hop) + framing.lag_frames
-    outputs = Outputs(n_bins, n_channels, max(n_frames, n_columns - 2 * n_channels))
+    outputs = Outputs(n_bins, n_channels, n_frames)
     analyser, energy = Analyser(framing, n_channels), np.zeros(n_bins)
     offset = np.array([channel.mean(dtype=float) for channel in audio.T], np.float32)[:, None]
     for first, end in _pieces(n_frames, hop, progress):
@@ -125,7 +122,7 @@ def _start(
         samples = audio[first * hop : end * hop].T
         np.subtract(samples, offset, out=piece[:, : samples.shape[1]])
         energy += outputs.put(first, analyser.push(piece.T))
-    outputs.set_probes(energy)
+    outputs.set_probes(energy, n_sources)
     if n_sources < n_channels:
         outputs.start_from_strongest()
     return outputs

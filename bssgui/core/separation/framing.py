@@ -5,13 +5,13 @@ from scipy.fft import next_fast_len
 from bssgui.core.stft import Framing
 
 # A frame must hold most of a room's echo for one matrix a bin to undo the mixing.
-DEMIXING_SECONDS = 0.256
+_DEMIXING_SECONDS = 0.256
 # Above this, speech has too little in it to learn from.
 _TOP_HERTZ = 8000
 
 
-def framing_of(rate: int, seconds: float, n_fft: int | None = None) -> Framing:
-    """Frames of about `seconds`, unless `n_fft`, a multiple of 4, is given. They overlap by 75 %."""
+def framing_of(rate: int, n_fft: int | None = None, seconds: float = _DEMIXING_SECONDS) -> Framing:
+    """Frames of `n_fft` samples, a multiple of 4, or else of about `seconds`."""
     hop = n_fft // 4 if n_fft else next_fast_len(round(seconds * rate / 4), real=True)
     return Framing(rate, 4 * hop, hop, 4 * hop)
 

@@ -10,21 +10,19 @@ from bssgui.core.kernel import kernel
 from bssgui.core.separation.framing import framing_of, speech_bins
 
 _FRAME_SECONDS = 0.064
-# The share of the other tracks' power that a track falls below only this often ...
-_QUANTILE = 0.1
-# ... is this many times less than the leak that is best taken out.
-_MARGIN = 15.0
-_FIRST_LEAK, _LEAST_LEAK, _MOST_LEAK = 0.05, 1e-5, 0.5
-# Rates, per frame.
-_ECHO_FADE, _LEVEL_FADE, _STEP = 0.15, 0.005, 0.1
-_TINY = 1e-24
+# The leak is taken as this many times this quantile of a track's power over the others' echo.
+_MARGIN, _QUANTILE = np.float32(20), np.float32(0.03)
+_FIRST_LEAK, _LEAST_LEAK, _MOST_LEAK = np.float32(0.03), np.float32(1e-5), np.float32(0.5)
+# How far the running figures move in a frame.
+_ECHO_FADE, _LEVEL_FADE, _STEP = np.float32(0.15), np.float32(0.005), np.float32(0.1)
+_TINY = np.float32(1e-24)
 
 
 class LeakFilter:
     """Takes a `Demixer`'s outputs and gives the talkers. It never looks ahead."""
 
     def __init__(self, rate: int, n_sources: int) -> None:
-        self.framing, self.n_outputs = framing_of(rate, _FRAME_SECONDS), n_sources
+        self.framing, self.n_outputs = framing_of(rate, seconds=_FRAME_SECONDS), n_sources
         n_bins = speech_bins(self.framing)
         if n_bins < self.framing.n_bins:
             n_bins -= 2  # The demixed band's edge is blurred in these shorter frames.
@@ -34,8 +32,7 @@ class LeakFilter:
 
     def push(self, spectra: np.ndarray) -> np.ndarray:
         talkers = np.zeros((len(spectra), self.n_outputs, spectra.shape[2]), np.complex64)
-        rates = np.array([_ECHO_FADE, _LEVEL_FADE, _STEP, _QUANTILE, _MARGIN], np.float32)
-        _clean(np.ascontiguousarray(spectra), talkers, self._echo, self._level, self._leak, rates)
+        _clean(np.ascontiguousarray(spectra), talkers, self._echo, self._level, self._leak)
         return talkers
 
 
@@ -46,7 +43,6 @@ def _clean(
     echo: np.ndarray,
     level: np.ndarray,
     leak: np.ndarray,
-    rates: np.ndarray,
 ) -> None:
     n_sources, n_bins = echo.shape
     raw, power, others = np.empty_like(echo), np.empty_like(echo), np.empty_like(echo)
@@ -54,8 +50,8 @@ def _clean(
         frame, cleaned = spectra[t], talkers[t]
         for n in range(n_sources):
             for f in range(n_bins):
-                raw[n, f] = frame[n, f].real ** 2 + frame[n, f].imag ** 2 + np.float32(_TINY)
-                echo[n, f] += rates[0] * (raw[n, f] - echo[n, f])
+                raw[n, f] = frame[n, f].real ** 2 + frame[n, f].imag ** 2 + _TINY
+                echo[n, f] += _ECHO_FADE * (raw[n, f] - echo[n, f])
         _blur(raw, power)
         others[:] = 0
         for n in range(n_sources):
@@ -63,7 +59,7 @@ def _clean(
                 if other != n:
                     for f in range(n_bins):
                         others[n, f] += echo[other, f]
-        _follow_leak(power, others, level, leak, raw, rates)
+        _follow_leak(power, others, level, leak, raw)
         _hand_back(frame, cleaned, power, others, echo, leak)
         _share_rest(frame, cleaned, power, echo)
 
@@ -85,7 +81,6 @@ def _follow_leak(
     level: np.ndarray,
     leak: np.ndarray,
     moved: np.ndarray,
-    rates: np.ndarray,
 ) -> None:
     """A running quantile, in which a frame counts for more the louder the other tracks are."""
     n_sources, n_bins = leak.shape
@@ -93,11 +88,11 @@ def _follow_leak(
     for n in range(n_sources):
         for f in range(n_bins):
             loudness = np.sqrt(others[n, f])
-            level[n, f] += rates[1] * (loudness - level[n, f])
+            level[n, f] += _LEVEL_FADE * (loudness - level[n, f])
             weight = min(loudness / level[n, f], np.float32(4))
-            below = np.float32(rates[4] * power[n, f] < leak[n, f] * others[n, f])
-            value = leak[n, f] * (one + rates[2] * weight * (rates[3] - below))
-            moved[n, f] = min(max(value, np.float32(_LEAST_LEAK)), np.float32(_MOST_LEAK))
+            below = np.float32(_MARGIN * power[n, f] < leak[n, f] * others[n, f])
+            value = leak[n, f] * (one + _STEP * weight * (_QUANTILE - below))
+            moved[n, f] = min(max(value, _LEAST_LEAK), _MOST_LEAK)
     _blur(moved, leak)
 
 

@@ -5,31 +5,35 @@ The batch updates run without end on a memory of recent frames, a small step for
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from bssgui.core.separation.activity import broadband_weights, local_weights, sparse_weights
+from bssgui.core.separation.activity import broadband_weights, local_weights
 from bssgui.core.separation.framing import speech_bins
 from bssgui.core.separation.leakage import LeakFilter
 from bssgui.core.separation.permutation import repair_permutation
-from bssgui.core.separation.steering import Outputs
+from bssgui.core.separation.steering import SPARE_COLUMNS, Outputs
 from bssgui.core.separation.streaming import Chain, Demixer
 from bssgui.core.spectra import power
 from bssgui.core.stft import Framing
 
-_COLUMNS = 96
-_STRIDE = 2  # Frames that overlap by more than half add little to each other.
+_FRAMES = 96 - SPARE_COLUMNS  # In the memory.
+_STRIDE = 2  # Once the memory is half full, every second frame is enough.
 _FIRST_FRAMES = 4  # Learning starts once this many are remembered.
 _REACH_HERTZ = 10
-_UPDATES = 3
+_UPDATES = 2  # Between one new set of filters and the next.
 _SWEEPS = 2
-_MODEL = local_weights
+_VOICE_HERTZ = 150, 4000
 # Speech stands this far above the quietest of the last frames, and this near the loudest.
 _RECENT_FRAMES, _ABOVE_NOISE, _BELOW_PEAK, _PEAK_FADE = 24, 3, 0.003, 0.97
 _RESERVED = 0.7  # The share of the memory that is divided among the talkers for good.
 
 
 def online_chain(framing: Framing, n_channels: int, n_sources: int, method: str) -> Chain:
+    """The stages of online separation, which never look ahead."""
+    # A window that leans towards the newest samples halves the delay, and separates no worse.
+    framing = replace(framing, span=framing.n_fft // 2)
     learner = _Learner(framing, n_channels, n_sources, textbook=method == "auxiva")
     if method == "auxiva":
         return Chain(n_channels, n_sources, learner)
@@ -39,53 +43,55 @@ def online_chain(framing: Framing, n_channels: int, n_sources: int, method: str)
 class _Memory:
     """Frames of speech. However long a talker is silent, some of their frames stay."""
 
-    def __init__(self, n_bins: int, n_channels: int, n_sources: int) -> None:
-        size = _COLUMNS - 2 * n_channels
-        self.frames = Outputs(n_bins, n_channels, size)
-        self.energy = np.zeros((size, n_bins), np.float32)
+    def __init__(self, n_bins: int, n_channels: int, n_sources: int, bin_hertz: float) -> None:
+        self._band = slice(*(round(hertz / bin_hertz) for hertz in _VOICE_HERTZ))
+        self.frames = Outputs(n_bins, n_channels, _FRAMES)
+        self.energy = np.zeros((_FRAMES, n_bins), np.float32)
         self.count = 0
-        self._owner, self._age = np.zeros(size, int), np.zeros(size, int)
-        self._reserve = _RESERVED * size / n_sources
+        self._owner, self._arrival = np.zeros(_FRAMES, int), np.zeros(_FRAMES, int)
+        self._reserve = _RESERVED * _FRAMES / n_sources
         self._recent: deque[float] = deque(maxlen=_RECENT_FRAMES)
         self._peak = 0.0
 
     def offer(self, frame: np.ndarray, talkers: np.ndarray) -> bool:
-        """Keep a `(n_channels, n_bins)` frame, which was separated into `talkers`, if it is worth it."""
-        band = slice(self.energy.shape[1] // 50 + 2, self.energy.shape[1] // 2)
-        level = float(power(frame[0, band]).sum())
+        """Keep a `(n_channels, n_bins)` frame, separated into `talkers`, if it holds speech."""
+        level = float(power(frame[:, self._band]).sum())
         self._recent.append(level)
         stands_out = level > _ABOVE_NOISE * min(self._recent)
         if stands_out:
             self._peak = max(level, _PEAK_FADE * self._peak)
-        if self.count < len(self._age):
+        if self.count < _FRAMES:
             if not level:
                 return False
             slot = self.count
         elif stands_out and level > _BELOW_PEAK * self._peak:
             spare = np.bincount(self._owner)[self._owner] > self._reserve
-            slot = int(np.where(spare, self._age, self.count).argmin())
+            slot = int(np.where(spare, self._arrival, self.count).argmin())
         else:
             return False
         self.energy[slot] = self.frames.put(slot, frame[None])
-        self._owner[slot], self._age[slot] = abs(talkers[:, band]).sum(axis=1).argmax(), self.count
+        self._owner[slot] = abs(talkers[:, self._band]).sum(axis=1).argmax()
+        self._arrival[slot] = self.count
         self.count += 1
         return True
 
 
 class _Learner(Demixer):
+    """A demixer whose filters learn from what passes. `textbook` is plain AuxIVA."""
+
     def __init__(self, framing: Framing, n_channels: int, n_sources: int, textbook: bool) -> None:
         n_bins = framing.n_bins if textbook else speech_bins(framing)
         super().__init__(framing, np.zeros((n_sources, n_channels, n_bins), np.complex64))
         self.filters[:, 0] = 1 / n_sources
-        self._memory = _Memory(n_bins, n_channels, n_sources)
-        self._steps = _learn(self._memory, self.filters, framing.rate / framing.n_fft, textbook)
+        self._memory = _Memory(n_bins, n_channels, n_sources, framing.frequencies[1])
+        self._steps = _learn(self._memory, self.filters, framing.frequencies[1], textbook)
         self._n_frames, self._learning = 0, False
 
     def push(self, spectra: np.ndarray) -> np.ndarray:
         outputs = []
         for frame in spectra:
             outputs.append(super().push(frame[None]))
-            if self._n_frames % _STRIDE == 0:
+            if self._n_frames % _STRIDE == 0 or self._memory.count < _FRAMES // 2:
                 self._learning = self._memory.offer(frame, outputs[-1][0, :-1])
             if self._learning and self._memory.count >= _FIRST_FRAMES:
                 next(self._steps)
@@ -98,11 +104,11 @@ def _learn(
 ) -> Iterator[None]:
     """Improve `filters` in place, in steps of about equal cost."""
     n_sources, n_channels, n_bins = filters.shape
-    work = Outputs(n_bins, n_channels, memory.frames.n_frames)
+    work = Outputs(n_bins, n_channels, _FRAMES)
     weights, demixing = work.new_weights(n_sources), None
     while True:
         work.planes[:] = memory.frames.planes
-        work.set_probes(memory.energy.sum(axis=0))
+        work.set_probes(memory.energy.sum(axis=0), n_sources)
         if demixing is not None:
             work.demix(demixing)
         elif n_sources < n_channels:
@@ -112,7 +118,7 @@ def _learn(
             if textbook:
                 work.steer(broadband_weights(work.planes, n_sources), _SWEEPS)
             else:
-                work.steer(_MODEL(work.planes, _REACH_HERTZ / bin_hertz, weights), _SWEEPS)
+                work.steer(local_weights(work.planes, _REACH_HERTZ / bin_hertz, weights), _SWEEPS)
             yield
         if not textbook:
             yield from repair_permutation(work, n_sources, bin_hertz)

@@ -6,7 +6,7 @@ from numbers import Integral
 from bssgui.core.errors import InputError
 
 METHODS = {
-    "refined": "Separates each frequency, repairs their order, then filters out the leaked echo.",
+    "refined": "Unmixes every frequency, sorts them by talker, and filters out what still leaks.",
     "auxiva": "Independent vector analysis: the textbook method, quicker but less clean.",
 }
 DEFAULT_METHOD = next(iter(METHODS))

@@ -7,11 +7,17 @@ methods differ only in the weights: how strongly an output should be silent in e
 import numpy as np
 
 from bssgui.core.kernel import kernel
+from bssgui.core.settings import MAX_MICROPHONES
 
 # Rows of this many floats leave the vectorised loops no slow remainder.
 _ROW = 32
+# After the frames: room for the probes, or for two figures a microphone.
+SPARE_COLUMNS = 2 * MAX_MICROPHONES
 # The probes' energy as a share of their bin's, and of the average bin's.
 _LOADING, _LEAST_LOADING = 1e-9, 1e-13
+# Spare microphones can fit the very frames at hand. This many frames' worth of the background, as
+# if it were each microphone's own noise, holds them back.
+_BACKGROUND_FRAMES = 2.5
 
 
 class Outputs:
@@ -24,7 +30,7 @@ class Outputs:
     """
 
     def __init__(self, n_bins: int, n_channels: int, n_frames: int) -> None:
-        n_columns = -(-(n_frames + 2 * n_channels) // _ROW) * _ROW
+        n_columns = -(-(n_frames + SPARE_COLUMNS) // _ROW) * _ROW
         self.n_frames = n_frames
         self.planes = np.zeros((n_bins, n_channels, 2, n_columns), np.float32)
         self._probe = np.ones((n_bins, 1, 1), np.float32)
@@ -33,10 +39,13 @@ class Outputs:
         """Store `(n, n_channels, n_bins or more)` from frame `first`. Returns each bin's energy."""
         return _to_planes(np.ascontiguousarray(spectra), self.planes, first)
 
-    def set_probes(self, energy: np.ndarray) -> None:
+    def set_probes(self, energy: np.ndarray, n_sources: int) -> None:
         """Start from the microphones themselves, whose frames hold `energy`, `(n_bins,)`."""
         n_channels = self.planes.shape[1]
         loading = _LOADING * energy + _LEAST_LOADING * (energy.mean() or 1)
+        if n_sources < n_channels:
+            background = _left_over(_covariance(self.planes), n_sources)
+            loading += _BACKGROUND_FRAMES / self.n_frames * background
         self._probe = np.sqrt(loading).astype(np.float32)[:, None, None]
         self.planes[:, :, 0, -n_channels:] = self._probe * np.eye(n_channels)
 
@@ -59,7 +68,7 @@ class Outputs:
         return _invert(self.demixing())
 
     def filters(self, n_sources: int) -> np.ndarray:
-        """Complex64 `(n_sources, n_channels, n_bins)`: the first outputs at the first microphone."""
+        """Complex64 `(n_sources, n_channels, n_bins)`: the first outputs at microphone 1."""
         heard = self.mixing()[:, 0, :n_sources, None] * self.demixing()[:, :n_sources]
         return heard.transpose(1, 2, 0).astype(np.complex64, order="C")
 
@@ -142,6 +151,30 @@ def _covariance(y: np.ndarray) -> np.ndarray:
                     imag += b * y[f, m, 0, t] - a * y[f, m, 1, t]
                 covariance[f, n, m], covariance[f, m, n] = complex(real, imag), complex(real, -imag)
     return covariance
+
+
+@kernel
+def _left_over(covariance: np.ndarray, n_sources: int) -> np.ndarray:
+    """Each bin's energy that its `n_sources` most telling channels cannot explain."""
+    n_bins, size, _ = covariance.shape
+    energy, pivot = np.zeros(n_bins), np.empty(size, np.complex128)
+    for f in range(n_bins):
+        rest = covariance[f]
+        for _ in range(n_sources):
+            k = 0
+            for n in range(size):
+                if rest[n, n].real > rest[k, k].real:
+                    k = n
+            if rest[k, k].real > 0:
+                for m in range(size):
+                    pivot[m] = rest[k, m] * (1 / rest[k, k].real)
+                for n in range(size):
+                    part = rest[n, k]
+                    for m in range(size):
+                        rest[n, m] -= part * pivot[m]
+        for n in range(size):
+            energy[f] += max(rest[n, n].real, 0)
+    return energy
 
 
 @kernel

@@ -5,6 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from bssgui.core.kernel import kernel
+from bssgui.core.offset import OffsetRemover
 from bssgui.core.stft import Analyser, Framing, Synthesiser
 
 
@@ -54,7 +55,8 @@ class Chain:
 
     def __init__(self, n_channels: int, n_sources: int, *stages: Stage) -> None:
         self.delay = sum(stage.framing.span for stage in stages)
-        self._n_channels, self._n_sources = n_channels, n_sources
+        self._n_sources = n_sources
+        self._offsets = OffsetRemover(stages[0].framing, n_channels)
         widths = [n_channels, *(stage.n_outputs for stage in stages)]
         self._links = [
             (Analyser(stage.framing, width), stage, Synthesiser(stage.framing, stage.n_outputs))
@@ -66,10 +68,10 @@ class Chain:
     def push(self, samples: np.ndarray) -> np.ndarray:
         """`(n, n_channels)` to the `(m, n_sources)` that they complete."""
         self._owed += len(samples)
-        return self._run(samples)
+        return self._run(self._offsets.push(samples))
 
     def flush(self) -> np.ndarray:
-        return self._run(np.zeros((self.delay, self._n_channels), np.float32))
+        return self._run(np.pad(self._offsets.flush(), ((0, self.delay), (0, 0))))
 
     def _run(self, audio: np.ndarray) -> np.ndarray:
         for analyser, stage, synthesiser in self._links:
