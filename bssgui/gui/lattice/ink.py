@@ -90,6 +90,8 @@ def draw_blocks(painter: QPainter, box: QRect, indices: np.ndarray, colours: lis
     height, width = indices.shape
     image = QImage(indices.data, width, height, width, QImage.Format.Format_Indexed8)
     image.setColorTable(colours)
+    # Qt enlarges this format four times as fast.
+    image = image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
     if painter.paintEngine().type() != QPaintEngine.Type.Raster:
         # A slide program would blur an SVG's small picture.
         image = image.scaled((box.size() * 2).boundedTo(QSize(4096, 4096)))
