@@ -81,7 +81,7 @@ class Results:
     @property
     def caption(self) -> str:
         given, count = self.conditions, len(self.trials)
-        voices = "synthetic" if self.synthetic else "own"
+        voices = "synthetic" if self.synthetic else "supplied"
         return (
             f"{count} pair{'s' * (count > 1)} of {voices} voices, "
             f"{given.ring} noise source{'s' * (given.ring > 1)}, SNR {given.snr_db:g} dB, "

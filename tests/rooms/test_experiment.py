@@ -61,6 +61,7 @@ def test_the_command_writes_figures_and_numbers_that_agree(qapp, tmp_path, capsy
     summary = (tmp_path / "summary.md").read_text("utf-8")
     assert summary == capsys.readouterr().out and f" {gated[1]:.1f} " in summary
     for name in "figure6", "figure7":
+        assert "<image" not in (tmp_path / f"{name}.svg").read_text("utf-8")
         image = QImage(str(tmp_path / f"{name}.png"))
         plot = {image.pixel(x, y) for x in range(0, 760, 3) for y in range(60, 560, 2)}
         assert {QColor(LIGHT.purple).rgb(), QColor(LIGHT.orange).rgb()} <= plot

@@ -111,6 +111,7 @@ def _curve(
     panel.plot(
         times, means, name=method, pen=pg.mkPen(colour, width=2), antialias=True,
         symbol=symbol, symbolSize=9, symbolBrush=colour, symbolPen=None,
+        useCache=False,  # Cached symbols are bitmaps, which come out garbled in an SVG.
     )  # fmt: skip
     return [*means, *quartiles.ravel()]
 
