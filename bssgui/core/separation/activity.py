@@ -8,9 +8,9 @@ from bssgui.core.kernel import kernel
 _FLOOR = 0.01
 
 
-def broadband_weights(planes: np.ndarray, n_sources: int) -> np.ndarray:
-    """AuxIVA's spherical Laplace model: one envelope a talker, `(1, n_sources, n_columns)`."""
-    envelope = np.sqrt(_frame_power(planes, n_sources))
+def broadband_weights(power: np.ndarray) -> np.ndarray:
+    """AuxIVA's spherical Laplace model, from `frame_power`: one envelope a talker."""
+    envelope = np.sqrt(power)
     return 1 / (envelope + np.float32(1e-5) * envelope.mean(axis=2, keepdims=True) + 1e-20)
 
 
@@ -46,7 +46,8 @@ def _smooth(values: np.ndarray, keep: np.float32) -> None:
 
 
 @kernel
-def _frame_power(y: np.ndarray, n_sources: int) -> np.ndarray:
+def frame_power(y: np.ndarray, n_sources: int) -> np.ndarray:
+    """The first outputs' power summed over the bins, `(1, n_sources, n_columns)`."""
     n_bins, _, _, n_columns = y.shape
     power = np.zeros((1, n_sources, n_columns), np.float32)
     for f in range(n_bins):

@@ -4,17 +4,23 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from bssgui.core.separation.activity import broadband_weights, local_weights, sparse_weights
+from bssgui.core.separation.activity import (
+    broadband_weights,
+    frame_power,
+    local_weights,
+    sparse_weights,
+)
 from bssgui.core.separation.framing import framing_of, speech_bins
 from bssgui.core.separation.leakage import LeakFilter
 from bssgui.core.separation.permutation import repair_permutation
-from bssgui.core.separation.steering import Outputs, to_spectra
+from bssgui.core.separation.steering import Outputs, steer, to_spectra
 from bssgui.core.separation.streaming import Chain, Demixer
 from bssgui.core.stft import Analyser, Framing, Synthesiser
 
 Progress = Callable[[float], None]
 
 _PIECE = 16384  # Samples that are transformed at a time, so that they stay in the cache.
+_BAND_BYTES = 1 << 19  # Likewise for the bins that AuxIVA updates.
 # Learning gains little from more than this many stretches of this many seconds.
 _STRETCHES, _STRETCH_SECONDS = 12, 5
 _LEARNING_COST = 8  # Against filtering the same audio, for the progress bar.
@@ -30,8 +36,16 @@ def auxiva(
 ) -> np.ndarray:
     """`(n_samples, n_channels)` to each talker at microphone 1, `(n_samples, n_sources)`."""
     outputs = _start(audio, framing, framing.n_bins, n_sources, _part(progress, 0, 0.15))
+    power = frame_power(outputs.planes, n_sources)
+    bands = np.array_split(
+        outputs.planes, min(outputs.planes.nbytes // _BAND_BYTES + 1, framing.n_bins)
+    )
     for step in range(iterations):
-        outputs.steer(broadband_weights(outputs.planes, n_sources))
+        weights = broadband_weights(power)
+        power[:] = 0
+        for band in bands:
+            steer(band, weights, 1)
+            power += frame_power(band, n_sources)
         progress(0.15 + 0.7 * (step + 1) / iterations)
     gains = np.ascontiguousarray(outputs.mixing()[:, 0, :n_sources], np.complex64)
     synthesiser, hop = Synthesiser(framing, n_sources), framing.hop

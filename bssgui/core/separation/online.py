@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bssgui.core.separation.activity import broadband_weights, local_weights
+from bssgui.core.separation.activity import broadband_weights, frame_power, local_weights
 from bssgui.core.separation.framing import speech_bins
 from bssgui.core.separation.leakage import LeakFilter
 from bssgui.core.separation.permutation import repair_permutation
@@ -110,17 +110,19 @@ def _learn(
         work.planes[:] = memory.frames.planes
         work.set_probes(memory.energy.sum(axis=0), n_sources)
         if demixing is not None:
-            work.demix(demixing)
+            work.demix(demixing / work.probe)
         elif n_sources < n_channels:
             work.start_from_strongest()
         yield
         for _ in range(_UPDATES):
             if textbook:
-                work.steer(broadband_weights(work.planes, n_sources), _SWEEPS)
+                work.steer(broadband_weights(frame_power(work.planes, n_sources)), _SWEEPS)
             else:
                 work.steer(local_weights(work.planes, _REACH_HERTZ / bin_hertz, weights), _SWEEPS)
             yield
         if not textbook:
             yield from repair_permutation(work, n_sources, bin_hertz)
-        demixing, filters[:] = work.demixing(), work.filters(n_sources)
+        filters[:] = work.filters(n_sources)
+        demixing = work.demixing() * work.probe  # The probes follow any change of level.
+        demixing[~filters.any(axis=(0, 1))] = np.eye(n_channels)
         yield

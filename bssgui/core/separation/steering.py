@@ -15,6 +15,8 @@ _ROW = 32
 SPARE_COLUMNS = 2 * MAX_MICROPHONES
 # The probes' energy as a share of their bin's, and of the average bin's.
 _LOADING, _LEAST_LOADING = 1e-9, 1e-13
+_SILENCE = 1e-26
+_MOST_GAIN = 1e5
 # Spare microphones can fit the very frames at hand. This many frames' worth of the background, as
 # if it were each microphone's own noise, holds them back.
 _BACKGROUND_FRAMES = 2.5
@@ -33,7 +35,7 @@ class Outputs:
         n_columns = -(-(n_frames + SPARE_COLUMNS) // _ROW) * _ROW
         self.n_frames = n_frames
         self.planes = np.zeros((n_bins, n_channels, 2, n_columns), np.float32)
-        self._probe = np.ones((n_bins, 1, 1), np.float32)
+        self.probe = np.ones((n_bins, 1, 1), np.float32)
 
     def put(self, first: int, spectra: np.ndarray) -> np.ndarray:
         """Store `(n, n_channels, n_bins or more)` from frame `first`. Returns each bin's energy."""
@@ -42,12 +44,12 @@ class Outputs:
     def set_probes(self, energy: np.ndarray, n_sources: int) -> None:
         """Start from the microphones themselves, whose frames hold `energy`, `(n_bins,)`."""
         n_channels = self.planes.shape[1]
-        loading = _LOADING * energy + _LEAST_LOADING * (energy.mean() or 1)
+        loading = _LOADING * energy + _LEAST_LOADING * energy.mean() + _SILENCE
         if n_sources < n_channels:
             background = _left_over(_covariance(self.planes), n_sources)
             loading += _BACKGROUND_FRAMES / self.n_frames * background
-        self._probe = np.sqrt(loading).astype(np.float32)[:, None, None]
-        self.planes[:, :, 0, -n_channels:] = self._probe * np.eye(n_channels)
+        self.probe = np.sqrt(loading).astype(np.float32)[:, None, None]
+        self.planes[:, :, 0, -n_channels:] = self.probe * np.eye(n_channels)
 
     def demix(self, matrices: np.ndarray) -> None:
         """Multiply each bin by its one of `(n_bins, n_channels, n_channels)` complex matrices."""
@@ -61,7 +63,7 @@ class Outputs:
     def demixing(self) -> np.ndarray:
         """Complex128 `(n_bins, n_outputs, n_channels)`."""
         probes = self.planes[..., -self.planes.shape[1] :].astype(float)
-        return (probes[:, :, 0] + 1j * probes[:, :, 1]) / self._probe
+        return (probes[:, :, 0] + 1j * probes[:, :, 1]) / self.probe
 
     def mixing(self) -> np.ndarray:
         """Complex128 `(n_bins, n_channels, n_outputs)`: each output at each microphone."""
@@ -70,6 +72,8 @@ class Outputs:
     def filters(self, n_sources: int) -> np.ndarray:
         """Complex64 `(n_sources, n_channels, n_bins)`: the first outputs at microphone 1."""
         heard = self.mixing()[:, 0, :n_sources, None] * self.demixing()[:, :n_sources]
+        # A bin whose matrix rounding has made singular is left to no one.
+        heard[~(abs(heard).sum(axis=(1, 2)) < _MOST_GAIN)] = 0
         return heard.transpose(1, 2, 0).astype(np.complex64, order="C")
 
     def new_weights(self, n_sources: int) -> np.ndarray:

@@ -8,6 +8,10 @@ from bssgui.core.kernel import kernel
 from bssgui.core.offset import OffsetRemover
 from bssgui.core.stft import Analyser, Framing, Synthesiser
 
+# Of a talker's frame, against the microphone's. Filters for close microphones would otherwise
+# turn a knock on one of them into a bang.
+_MOST_ENERGY = 2.0
+
 
 class Stage(Protocol):
     framing: Framing
@@ -38,12 +42,24 @@ def _filter(filters: np.ndarray, spectra: np.ndarray, outputs: np.ndarray) -> No
     for t in range(len(spectra)):
         for f in range(spectra.shape[2]):
             outputs[t, n_sources, f] = spectra[t, 0, f]
+        most = _MOST_ENERGY * _energy(spectra[t, 0])
         for n in range(n_sources):
             for m in range(n_channels):
                 for f in range(n_filtered):
                     outputs[t, n, f] += filters[n, m, f] * spectra[t, m, f]
+            energy = _energy(outputs[t, n, :n_filtered])
+            gain = np.float32(np.sqrt(most / energy) if energy > most else 1)
             for f in range(n_filtered):
+                outputs[t, n, f] *= gain
                 outputs[t, n_sources, f] -= outputs[t, n, f]
+
+
+@kernel
+def _energy(spectrum: np.ndarray) -> float:
+    total = 0.0
+    for f in range(len(spectrum)):
+        total += np.float64(spectrum[f].real) ** 2 + np.float64(spectrum[f].imag) ** 2
+    return total
 
 
 class Chain:
