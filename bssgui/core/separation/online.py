@@ -3,7 +3,6 @@
 The batch updates run without end on a memory of recent frames, a small step for each new frame.
 """
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,22 +11,17 @@ import numpy as np
 from bssgui.core.separation.activity import broadband_weights, frame_power, local_weights
 from bssgui.core.separation.framing import speech_bins
 from bssgui.core.separation.leakage import LeakFilter
+from bssgui.core.separation.memory import FrameMemory, Places
 from bssgui.core.separation.permutation import repair_permutation
-from bssgui.core.separation.steering import SPARE_COLUMNS, Outputs
+from bssgui.core.separation.steering import Outputs
 from bssgui.core.separation.streaming import Chain, Demixer
-from bssgui.core.spectra import power
 from bssgui.core.stft import Framing
 
-_FRAMES = 96 - SPARE_COLUMNS  # In the memory.
 _STRIDE = 2  # Once the memory is half full, every second frame is enough.
 _FIRST_FRAMES = 4  # Learning starts once this many are remembered.
 _REACH_HERTZ = 10
 _UPDATES = 2  # Between one new set of filters and the next.
 _SWEEPS = 2
-_VOICE_HERTZ = 150, 4000
-# Speech stands this far above the quietest of the last frames, and this near the loudest.
-_RECENT_FRAMES, _ABOVE_NOISE, _BELOW_PEAK, _PEAK_FADE = 24, 3, 0.003, 0.97
-_RESERVED = 0.7  # The share of the memory that is divided among the talkers for good.
 
 
 def online_chain(framing: Framing, n_channels: int, n_sources: int, method: str) -> Chain:
@@ -40,42 +34,6 @@ def online_chain(framing: Framing, n_channels: int, n_sources: int, method: str)
     return Chain(n_channels, n_sources, learner, LeakFilter(framing.rate, n_sources))
 
 
-class _Memory:
-    """Frames of speech. However long a talker is silent, some of their frames stay."""
-
-    def __init__(self, n_bins: int, n_channels: int, n_sources: int, bin_hertz: float) -> None:
-        self._band = slice(*(round(hertz / bin_hertz) for hertz in _VOICE_HERTZ))
-        self.frames = Outputs(n_bins, n_channels, _FRAMES)
-        self.energy = np.zeros((_FRAMES, n_bins), np.float32)
-        self.count = 0
-        self._owner, self._arrival = np.zeros(_FRAMES, int), np.zeros(_FRAMES, int)
-        self._reserve = _RESERVED * _FRAMES / n_sources
-        self._recent: deque[float] = deque(maxlen=_RECENT_FRAMES)
-        self._peak = 0.0
-
-    def offer(self, frame: np.ndarray, talkers: np.ndarray) -> bool:
-        """Keep a `(n_channels, n_bins)` frame, separated into `talkers`, if it holds speech."""
-        level = float(power(frame[:, self._band]).sum())
-        self._recent.append(level)
-        stands_out = level > _ABOVE_NOISE * min(self._recent)
-        if stands_out:
-            self._peak = max(level, _PEAK_FADE * self._peak)
-        if self.count < _FRAMES:
-            if not level:
-                return False
-            slot = self.count
-        elif stands_out and level > _BELOW_PEAK * self._peak:
-            spare = np.bincount(self._owner)[self._owner] > self._reserve
-            slot = int(np.where(spare, self._arrival, self.count).argmin())
-        else:
-            return False
-        self.energy[slot] = self.frames.put(slot, frame[None])
-        self._owner[slot] = abs(talkers[:, self._band]).sum(axis=1).argmax()
-        self._arrival[slot] = self.count
-        self.count += 1
-        return True
-
-
 class _Learner(Demixer):
     """A demixer whose filters learn from what passes. `textbook` is plain AuxIVA."""
 
@@ -83,7 +41,7 @@ class _Learner(Demixer):
         n_bins = framing.n_bins if textbook else speech_bins(framing)
         super().__init__(framing, np.zeros((n_sources, n_channels, n_bins), np.complex64))
         self.filters[:, 0] = 1 / n_sources
-        self._memory = _Memory(n_bins, n_channels, n_sources, framing.frequencies[1])
+        self._memory = FrameMemory(n_bins, n_channels, n_sources, framing.frequencies[1])
         self._steps = _learn(self._memory, self.filters, framing.frequencies[1], textbook)
         self._n_frames, self._learning = 0, False
 
@@ -91,7 +49,7 @@ class _Learner(Demixer):
         outputs = []
         for frame in spectra:
             outputs.append(super().push(frame[None]))
-            if self._n_frames % _STRIDE == 0 or self._memory.count < _FRAMES // 2:
+            if self._n_frames % _STRIDE == 0 or self._memory.count < self._memory.size // 2:
                 self._learning = self._memory.offer(frame, outputs[-1][0, :-1])
             if self._learning and self._memory.count >= _FIRST_FRAMES:
                 next(self._steps)
@@ -100,12 +58,13 @@ class _Learner(Demixer):
 
 
 def _learn(
-    memory: _Memory, filters: np.ndarray, bin_hertz: float, textbook: bool
+    memory: FrameMemory, filters: np.ndarray, bin_hertz: float, textbook: bool
 ) -> Iterator[None]:
     """Improve `filters` in place, in steps of about equal cost."""
     n_sources, n_channels, n_bins = filters.shape
-    work = Outputs(n_bins, n_channels, _FRAMES)
+    work = Outputs(n_bins, n_channels, memory.size)
     weights, demixing = work.new_weights(n_sources), None
+    places = Places(n_sources, bin_hertz)
     while True:
         work.planes[:] = memory.frames.planes
         work.set_probes(memory.energy.sum(axis=0), n_sources)
@@ -122,6 +81,7 @@ def _learn(
             yield
         if not textbook:
             yield from repair_permutation(work, n_sources, bin_hertz)
+        places.keep_tracks(work)
         filters[:] = work.filters(n_sources)
         demixing = work.demixing() * work.probe  # The probes follow any change of level.
         demixing[~filters.any(axis=(0, 1))] = np.eye(n_channels)

@@ -164,12 +164,14 @@ def _left_over(covariance: np.ndarray, n_sources: int) -> np.ndarray:
     energy, pivot = np.zeros(n_bins), np.empty(size, np.complex128)
     for f in range(n_bins):
         rest = covariance[f]
+        least = 0.0
         for _ in range(n_sources):
             k = 0
             for n in range(size):
                 if rest[n, n].real > rest[k, k].real:
                     k = n
-            if rest[k, k].real > 0:
+            if rest[k, k].real > least:
+                least = max(least, 1e-12 * rest[k, k].real)  # Below it lies rounding.
                 for m in range(size):
                     pivot[m] = rest[k, m] * (1 / rest[k, k].real)
                 for n in range(size):
