@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from bssgui.runtime.documents import load_preset as load_preset
     from bssgui.runtime.enhancer import Enhancer as Enhancer
     from bssgui.runtime.enhancer import enhance as enhance
+    from bssgui.runtime.separator import Separator as Separator
     from bssgui.runtime.separator import separate as separate
 
 _HOMES = {
@@ -21,6 +22,7 @@ _HOMES = {
     "Enhancer": "runtime.enhancer",
     "InputError": "core.errors",
     "LatticeICA": "core.lattice.estimator",
+    "Separator": "runtime.separator",
     "Settings": "core.settings",
     "enhance": "runtime.enhancer",
     "load_preset": "runtime.documents",
