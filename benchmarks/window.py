@@ -70,9 +70,8 @@ def start(folder: Path) -> None:
     print("| Start (s) | First paint | Scene moves | Output drawn |\n|---|---|---|---|")
     print(f"| Bare pyqtgraph window | {bare:.2f} | | |")
     for name, times in ("bssgui", usual), ("bssgui, first run", first):
-        print(
-            f"| {name} | {times[0]:.2f} ({times[0] / bare:.2f}×) | {times[1]:.2f} | {times[2]:.2f} |"
-        )
+        painted = f"{times[0]:.2f} ({times[0] / bare:.2f}×)"
+        print(f"| {name} | {painted} | {times[1]:.2f} | {times[2]:.2f} |")
 
 
 class Frames(QObject):

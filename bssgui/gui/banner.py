@@ -36,7 +36,10 @@ class Banner(QFrame):
         self.setAutoFillBackground(True)
 
     def add(self, notice: Notice) -> None:
-        self._show([*(each for each in self.notices if each != notice), notice])
+        kept = [each for each in self.notices if each != notice]
+        if notice.topic and not notice.is_error:
+            kept = [each for each in kept if each.topic != notice.topic]
+        self._show([*kept, notice])
         self._timer.start()
 
     def clear(self) -> None:

@@ -49,7 +49,9 @@ class Preferences:
         stored = self.get("devices", dict[str, dict[str, Any]]()).get(name, {})
         channels = tuple(stored.get("channels") or ()) or None
         choice = DeviceChoice(name, stored.get("n_channels"), stored.get("rate"))
-        return choice, Wiring(stored.get("array"), channels)
+        array = stored.get("array")
+        is_gone = array is not None and Path(array).is_absolute() and not Path(array).exists()
+        return choice, Wiring(None if is_gone else array, channels)
 
     def remember_device(self, choice: DeviceChoice, wiring: Wiring) -> None:
         stored = {"n_channels": choice.n_channels, "rate": choice.rate}

@@ -20,6 +20,7 @@ from bssgui.runtime.session import Session
 from bssgui.runtime.sources import FileSource, FrozenSource, SceneSource
 from bssgui.runtime.studio import Source
 from bssgui.runtime.tiles import HISTORY_SECONDS
+from bssgui.runtime.workspace import Workspace, save_workspace
 
 if TYPE_CHECKING:
     from bssgui.gui.window import Window
@@ -179,8 +180,12 @@ class Sources:
         if live.raw_recorder:
             live.record(None)
         elif raw := self._ask.new_file("Record the raw channels to", "WAV (*.wav)", "take.wav"):
-            beside = output_path(raw)
-            if not beside.exists() or self._ask.agrees(f"The output goes to {beside}. Replace it?"):
+            workspace = raw.with_name(f"{raw.stem}-workspace.json")
+            taken = " and ".join(p.name for p in (output_path(raw), workspace) if p.exists())
+            if not taken or self._ask.agrees(f"This also replaces {taken}. Go on?"):
+                # It knows the array and the settings, so opening it shows the same again.
+                settings = self._window.tuning.settings
+                save_workspace(workspace, Workspace(FileSource((raw,)), live.wiring, settings))
                 live.record(raw, overwrite=True)
 
     def replay(self) -> None:

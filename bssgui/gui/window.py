@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -97,7 +98,12 @@ class Window(QMainWindow):
         keeps_room = self.transport.sizePolicy()
         keeps_room.setRetainSizeWhenHidden(True)
         self.transport.setSizePolicy(keeps_room)
-        self.live_bar = LiveBar(sources.record, sources.replay, sources.freeze)
+        self.live_bar = LiveBar(
+            *(
+                partial(self.attempt, each)
+                for each in (sources.record, sources.replay, sources.freeze)
+            )
+        )
         self.banner, self.status = Banner(), Status(self.studio)
         self.enhance = EnhanceTab(self.studio, self.tuning, self.view, self.theme)
         self.enhance.array_wanted.connect(sources.edit_array)

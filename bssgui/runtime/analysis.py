@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from math import inf, sqrt
+from math import inf
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from bssgui.core.settings import Settings
+from bssgui.runtime.loudness import matching_gain
 from bssgui.runtime.playback import Playback
 from bssgui.runtime.rendering import Rendering, render
 from bssgui.runtime.stream import make_stage
@@ -72,6 +73,10 @@ class Analysis(Worker):
         excerpt = self._excerpt
         return excerpt if excerpt and excerpt[:2] == (spatial_part(settings), span) else None
 
+    @property
+    def is_looking_ahead(self) -> bool:
+        return self.looks_ahead and self.progress < 1 and not self.failed
+
     def stop_looking_ahead(self) -> None:
         """From now on, analyse only what is seen or heard."""
         self.looks_ahead = False
@@ -79,7 +84,7 @@ class Analysis(Worker):
     @property
     def settled(self) -> bool:
         """Whether everything that was asked for is there."""
-        return self._idle_request is self._request and not self._nudged.is_set()
+        return self.failed or (self._idle_request is self._request and not self._nudged.is_set())
 
     def _renderings(self, lane: str, start: float, end: float) -> list[Rendering]:
         found = self._lanes.get(lane, {}).copy().values()
@@ -133,7 +138,7 @@ class Analysis(Worker):
             sum(each.loudness_in(*span) for each in self._renderings(name, *span))
             for name in (lane, MAIN)
         )
-        return min(sqrt(other / own), 10.0) if min(other, own) > 0 else 1.0
+        return matching_gain(other, own)
 
     def work(self) -> None:
         while not self.stopping.is_set():

@@ -137,7 +137,7 @@ class Live(Session):
                         raise
                     if self.connected or complaint is None:
                         complaint = f"{error} Waiting for it to come back."
-                        self.notices.fail(complaint)
+                        self.notices.about_devices(complaint)
                         self._mark_gap("device lost")
                     self.connected = False
                     self.rest(_RETRY_SECONDS)
@@ -156,7 +156,8 @@ class Live(Session):
                 if self.gaps and self.gaps[-1] == (self.duration, "device lost"):
                     while not len(capture.read()):
                         self.check_stop()
-                    self.notices.tell(f"{self.source_name} is back.")
+                    back = f'The input device "{self.source_name}" is back.'
+                    self.notices.about_devices(back, is_error=False)
             else:
                 self._check_opening(capture)
             self.connected = True

@@ -3,6 +3,7 @@
 import queue
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from math import exp
 from typing import Literal
 
 import numpy as np
@@ -18,15 +19,17 @@ from bssgui.runtime.drawing import (
     step_tiles,
 )
 from bssgui.runtime.live import Live
+from bssgui.runtime.loudness import loudness, matching_gain
 from bssgui.runtime.replay import REPLAY_SECONDS, Replay
 from bssgui.runtime.ring import Ring
 from bssgui.runtime.stream import Stream
 from bssgui.runtime.threads import Worker
 from bssgui.runtime.tiles import HISTORY_SECONDS, Strip, Tile, make_tile
-from bssgui.runtime.views import LAYERS, MAIN, Detail, Request, Shown
+from bssgui.runtime.views import LAYERS, MAIN, PINS, Detail, Request, Shown
 
 _BATCH_SECONDS = 0.1
 _MOST_BEHIND_SECONDS = 3.0
+_LOUDNESS_SECONDS = 10.0
 
 
 def _fixed_part(settings: Settings) -> tuple[object, ...]:
@@ -45,10 +48,17 @@ class _Run:
         self.sounds = Sounds(self.framing)
         self.block: list[Step] = []
         self.details: list[Detail] = []
+        self.loudness = 0.0
 
     def accepts(self, settings: Settings, start: float) -> bool:
         own = self.stream.stage.method.settings
         return _fixed_part(own) == _fixed_part(settings) and abs(start - self.end) < 1e-6
+
+    def follow_loudness(self) -> None:
+        for progress in self.steps:
+            audio, rate = progress.output.audio[:, 0], self.framing.rate
+            kept = exp(-len(audio) / rate / _LOUDNESS_SECONDS)
+            self.loudness = kept * self.loudness + float(loudness(audio, rate).sum())
 
     def push(self, chunk: np.ndarray, seconds: float, settings: Settings) -> np.ndarray:
         self.steps.clear()
@@ -71,6 +81,7 @@ class LiveEnhancement(Worker):
         self.revision = 0
         self.settled = True
         self.delay = 0.0
+        self._matching_gain = 1.0
         self._live = live
         self._request = request
         self._main: _Run | None = None
@@ -131,10 +142,11 @@ class LiveEnhancement(Worker):
             self._before_and_after = Ring(REPLAY_SECONDS * rate, 2)
         for progress in run.steps:
             sounds = run.sounds.push(progress.step.paths, progress.output)
-            live.offer(self, sounds, rate)
+            live.offer(self, sounds | {"output": self._matching_gain * sounds["output"]}, rate)
             self._before_and_after.append(np.stack([sounds["input"], sounds["output"]], axis=1))
         self._backlog.put((chunk, start, run, run.steps.copy()))
-        self.nudge()
+        if run.steps:
+            self.nudge()
 
     def work(self) -> None:
         unfed: list[tuple[np.ndarray, float]] = []
@@ -196,3 +208,8 @@ class LiveEnhancement(Worker):
                 run.push(chunk, len(chunk) / self._live.rate, settings)
                 for progress in run.steps:
                     self._report(lane, run, progress)
+                if lane in PINS:
+                    run.follow_loudness()
+        pinned = [self._others[name].loudness for name in PINS if name in self._others]
+        matches = request.match_loudness_to is not None and len(pinned) == len(PINS)
+        self._matching_gain = matching_gain(*pinned) if matches else 1.0

@@ -23,7 +23,7 @@ class Monitor:
                 self._speaker.close()
                 self._speaker = None
             if self._speaker is None:
-                self._speaker = Speaker(self.device, self._notices.fail)
+                self._speaker = Speaker(self.device, self._notices.about_devices)
             return self._speaker
 
     @property

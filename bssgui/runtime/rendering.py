@@ -4,20 +4,16 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import fft
 
 from bssgui.core.meter import Meter, measure
 from bssgui.core.records import Block
 from bssgui.core.settings import Settings
-from bssgui.core.spectra import power
 from bssgui.core.subtraction import Output, Subtractor
 from bssgui.runtime.drawing import Sounds
+from bssgui.runtime.loudness import STRETCH_SECONDS, loudness
 from bssgui.runtime.tiles import Tile, make_tile
 from bssgui.runtime.track import Segment, Track
 from bssgui.runtime.views import Shown
-
-_STRETCH_SECONDS = 0.064
-_BASS_HZ = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +24,7 @@ class Rendering:
     n_samples: int
     blocks: list[Shown]
     loudness: np.ndarray
-    """The output's energy in stretches of equal length, with the bass turned down as the ear does."""
+    """The output's energy in each short stretch."""
     tiles: dict[str, list[Tile]]
     sounds: dict[str, np.ndarray]
 
@@ -37,7 +33,7 @@ class Rendering:
         return last > start * self.rate and first <= end * self.rate
 
     def loudness_in(self, start: float, end: float) -> float:
-        middles = (np.arange(len(self.loudness)) + 0.5) * _STRETCH_SECONDS
+        middles = (np.arange(len(self.loudness)) + 0.5) * STRETCH_SECONDS
         middles += self.first_sample / self.rate
         return float(self.loudness[(start <= middles) & (middles < end)].sum())
 
@@ -45,13 +41,6 @@ class Rendering:
         """Without what takes memory."""
         blocks = [replace(shown, detail=None) for shown in self.blocks]
         return replace(self, blocks=blocks, tiles={}, sounds={})
-
-
-def _loudness(audio: np.ndarray, rate: int) -> np.ndarray:
-    size = round(_STRETCH_SECONDS * rate)
-    stretches = np.pad(audio, (0, -len(audio) % size)).reshape(-1, size)
-    squares = fft.rfftfreq(size, 1 / rate).astype(np.float32) ** 2
-    return power(fft.rfft(stretches)) @ (squares / (squares + _BASS_HZ**2)) / (size * rate)
 
 
 def subtract(
@@ -95,7 +84,7 @@ def render(
             Shown(block, settings, detail if layers else None)
             for block, detail in zip(blocks, segment.details, strict=True)
         ],
-        _loudness(cleaned, framing.rate),
+        loudness(cleaned, framing.rate),
         tiles,
         {name: np.concatenate([each[name] for each in heard])[own] for name in heard[0]}
         if audible

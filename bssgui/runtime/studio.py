@@ -122,7 +122,7 @@ class Studio:
             return Activity(f"Preparing {name}, slow only once", self._preparation.progress)
         if self.separating and self.talkers and self.talkers.progress < 1:
             return Activity("Separating", self.talkers.progress, self.talkers.stop)
-        if (analysis := self.analysis) and analysis.looks_ahead and analysis.progress < 1:
+        if (analysis := self.analysis) and analysis.is_looking_ahead:
             return Activity("Analysing", analysis.progress, analysis.stop_looking_ahead)
         return None
 
@@ -179,7 +179,7 @@ class Studio:
         if not self._preparation.has(self.request.lanes[MAIN].method) or MAIN not in usable:
             return
         request = replace(self.request, lanes=usable)
-        if self.enhancement is None:
+        if self.enhancement is None or (self.enhancement.failed and request != self.running):
             from bssgui.runtime.analysis import Analysis
             from bssgui.runtime.live_enhancement import LiveEnhancement
 
@@ -194,8 +194,9 @@ class Studio:
     def _keep_separating(self, session: Session) -> None:
         wanted = self.separating
         # A recording's talkers are kept while they are not looked at; live ones cost too much.
-        if self.talkers and self.talkers.request != wanted and (wanted or session.live):
-            self.talkers.stop()
+        talkers = self.talkers
+        if talkers and talkers.request != wanted and (wanted or talkers.live or talkers.is_over):
+            talkers.stop()
             self.talkers = None
         if wanted and self.talkers is None and self._preparation.has(SEPARATION):
             from bssgui.runtime.talkers import LiveTalkers, RecordedTalkers

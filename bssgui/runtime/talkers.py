@@ -8,6 +8,7 @@ import numpy as np
 
 from bssgui.audio.files import AudioWriter, read_audio
 from bssgui.audio.output_file import refuse_overwriting
+from bssgui.core.errors import InputError
 from bssgui.runtime.live import Live
 from bssgui.runtime.microphones import Microphones
 from bssgui.runtime.playback import Playback
@@ -86,11 +87,16 @@ class RecordedTalkers(Worker):
 
     @property
     def progress(self) -> float:
-        return 1.0 if self.stopping.is_set() or self.failed else self._progress
+        return 1.0 if self.is_over else self._progress
+
+    @property
+    def is_over(self) -> bool:
+        """Cancelled or failed, and of no more use."""
+        return self.stopping.is_set() or self.failed
 
     @property
     def complete(self) -> bool:
-        return self._progress == 1 and not self.stopping.is_set()
+        return self._progress == 1 and not self.is_over
 
     def tiles(self, row: int, start: float, end: float) -> list[Tile]:
         in_view = range(max(int(start // _TILE_SECONDS), 0), int(end // _TILE_SECONDS) + 2)
@@ -115,7 +121,8 @@ class RecordedTalkers(Worker):
         with AudioWriter(path, tape.rate, self.request.n_talkers) as writer:
             for start in range(0, tape.n_samples, tape.rate):
                 writer.write(tape.read(start, start + tape.rate)[:, 1:])
-                self.check_stop()
+                if self.is_over:
+                    raise InputError(f"{path} was not saved: the talkers changed meanwhile.")
                 progress(start / tape.n_samples)
         return writer.messages
 

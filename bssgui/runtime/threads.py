@@ -18,6 +18,8 @@ Result = TypeVar("Result")
 class Notice:
     text: str
     is_error: bool = False
+    topic: str = ""
+    """Good news replaces the earlier errors on its topic."""
 
 
 class Notices:
@@ -28,6 +30,9 @@ class Notices:
 
     def tell(self, *texts: str) -> None:
         self._waiting.extend(map(Notice, texts))
+
+    def about_devices(self, text: str, is_error: bool = True) -> None:
+        self._waiting.append(Notice(text, is_error, "devices"))
 
     def fail(self, error: BaseException | str) -> None:
         if isinstance(error, str | InputError):

@@ -14,6 +14,7 @@ from bssgui.runtime.device_input import DeviceChoice
 from bssgui.runtime.microphones import Wiring
 from bssgui.runtime.sources import FrozenSource
 from bssgui.runtime.views import MAIN
+from bssgui.runtime.workspace import load_workspace
 from bssgui.scenes.builtin import load_scene
 from tests.driver import LEFT, run_for, run_until, settle
 from tests.virtual_array import virtual_array
@@ -72,6 +73,7 @@ def test_a_presenter_chooses_listens_records_replays_and_freezes(array, window, 
 
     raw, output = (soundfile.read(tmp_path / name)[0] for name in ("take.wav", "take-output.wav"))
     again = bssgui.enhance(raw, RATE)
+    assert load_workspace(tmp_path / "take-workspace.json").files() == [tmp_path / "take.wav"]
     assert si_sdr(output, again.audio) > 60
     shown = [each.block for each in studio.enhancement.blocks(MAIN, began + 0.5, began + 7)]
     scores = {round(block.score, 2) for block in again.blocks}
@@ -106,7 +108,7 @@ def test_a_lost_device_is_reported_keeps_its_history_and_resumes(array, window, 
     getattr(array, repair)()
     wait_for_input(live, 1.2)
     run_until(lambda: window.studio.enhancement.blocks(MAIN, lost_at, 99))
-    assert "is back" in window.banner.text.text()
+    assert window.banner.text.text() == 'The input device "default" is back.'
 
 
 def test_a_dead_channel_is_left_out_and_the_geometry_can_be_given_later(window):

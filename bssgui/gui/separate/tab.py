@@ -137,7 +137,9 @@ class SeparateTab(QWidget):
             talkers = None
         soloed = any(strip.solo.isChecked() for strip in strips)
         audible = [s.solo.isChecked() if soloed else not s.mute.isChecked() for s in strips]
-        note = "Separating…" if studio.activity else "Stopped: choose a method to start again"
+        note = "Separating…"
+        if talkers and not talkers.live and talkers.is_over:
+            note = "Stopped. Leave this tab and come back to start again."
         if studio.is_mono:
             note = "Separating talkers needs at least two microphones"
         for index, row in enumerate(self.rows[: len(strips) + 1]):

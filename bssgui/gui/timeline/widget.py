@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from bssgui.gui.theme import Theme
 from bssgui.gui.timeline.row import Row
 from bssgui.gui.timeline.spectrogram import ColourScale, Spectrogram
+from bssgui.gui.timeline.time_axis import TimeAxis
 from bssgui.gui.timeline.view import TimeView
 from bssgui.gui.widgets.axes import style_axis
 from bssgui.gui.widgets.figure import save_figure
@@ -43,7 +44,7 @@ class Timeline(pg.GraphicsLayoutWidget):
         self._cursor = 0.0
         self._drawn: object = None
         self._loop_anchor: float | None = None
-        self._time_axis = pg.AxisItem("bottom", maxTickLength=4)
+        self._time_axis = TimeAxis(self)
         self.ci.setContentsMargins(2, 8, 4, 0)
         self.ci.layout.setVerticalSpacing(6)
         self.ci.layout.setHorizontalSpacing(0)
@@ -76,8 +77,7 @@ class Timeline(pg.GraphicsLayoutWidget):
         self.theme = theme
         self.axis_width = 3 * self.fontMetrics().height()
         self.setBackground(theme.window)
-        style_axis(self._time_axis, theme, "Time (s)")
-        self._time_axis.setHeight(round(2.6 * self.fontMetrics().height()))
+        self._time_axis.setFixedHeight(2 * self.fontMetrics().height() + 6)
         style_axis(self.colours.axis, theme, "Level (dBFS)")
         self.colours.axis.setWidth(self.axis_width + self.fontMetrics().height() // 2)
         for row in self.rows:
@@ -103,8 +103,7 @@ class Timeline(pg.GraphicsLayoutWidget):
         self.pixels_per_second = max(width, 1) / view.span
         # Whole pixels, so that pictures are copied and not resampled.
         self._origin = round(view.start * self.pixels_per_second)
-        if self._time_axis.range != [self.time_at(0), self.time_at(width)]:
-            self._time_axis.setRange(self.time_at(0), self.time_at(width))
+        self._time_axis.update()
         self.colours.fit([row for row in self.rows if isinstance(row, Spectrogram)])
         for row in self.rows:
             row.update()
