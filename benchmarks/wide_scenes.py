@@ -6,15 +6,19 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from scipy.signal import fftconvolve
+from pystoi import stoi
+from scipy.signal import fftconvolve, lfilter
 
 from bssgui.audio.files import read_audio
+from bssgui.core.metrics import si_sdr
+from bssgui.core.records import Block
+from bssgui.runtime.enhancer import Enhanced, enhance
 from bssgui.scenes import samples
 from bssgui.scenes.layout import Layout, Talker, around, circular_array, line_array
 from bssgui.scenes.room import compute_responses, simulate
 
 RATE = 16000
-TUNING_SEEDS, CHECK_SEEDS = range(21), range(100, 128)
+TUNING_SEEDS, CHECK_SEEDS = range(40), range(100, 124)
 # Microphone spacing in metres, and where the two talkers stand in degrees.
 RECORDED = {
     "street2": (0.04, (-40, 30)),
@@ -45,6 +49,60 @@ class Case:
         speech, noise = (self.joined_turns(part[:, 0]).std() for part in (self.speech, self.noise))
         return replace(self, noise=self.noise * np.float32(speech / noise * 10 ** (-snr_db / 20)))
 
+    def enhance(self, **options) -> Enhanced:
+        """With the speech and noise known apart, so that the blocks carry true NRR."""
+        return enhance(self.mixture, RATE, speech=self.speech, noise=self.noise, **options)
+
+    def si_sdr_gain(self, output: np.ndarray) -> float:
+        """In dB over microphone 1, on the turns joined."""
+        speech, before, after = map(
+            self.joined_turns, (self.speech[:, 0], self.mixture[:, 0], output)
+        )
+        return si_sdr(after, speech) - si_sdr(before, speech)
+
+    def gains(self, output: np.ndarray) -> tuple[float, float]:
+        """The gain in SI-SDR and in STOI."""
+        return self.si_sdr_gain(output), self._stoi(output) - self._input_stoi
+
+    def _stoi(self, audio: np.ndarray) -> float:
+        return stoi(self.joined_turns(self.speech[:, 0]), self.joined_turns(audio), RATE)
+
+    @cached_property
+    def _input_stoi(self) -> float:
+        return self._stoi(self.mixture[:, 0])
+
+    def turn_at(self, seconds: float) -> int | None:
+        return next((i for i, (a, b) in enumerate(self.turns) if a <= seconds < b), None)
+
+    def first_second_nrr(self, blocks: list[Block]) -> list[float | None]:
+        """The NRR of the one-second block with which each turn starts."""
+        return [blocks[round(start)].nrr for start, _ in self.turns]
+
+    def labels_right(self, blocks: list[Block]) -> list[bool]:
+        """For each block but the one after a turn, which holds its echo."""
+        return [
+            block.voiced == (self.turn_at(second) is not None)
+            for second, block in enumerate(blocks)
+            if all(second != end for _, end in self.turns)
+        ]
+
+    def direction_errors(self, blocks: list[Block], angles: tuple[float, ...]) -> list[float]:
+        """In degrees, given where the talker of each turn stands."""
+        return [
+            abs(block.direction - angles[turn])
+            for second, block in enumerate(blocks)
+            if block.direction is not None and (turn := self.turn_at(second)) is not None
+        ]
+
+
+def estimate_errors(blocks: list[Block]) -> list[float]:
+    """How far the estimated NRR lies from the true one, in dB."""
+    return [
+        abs(block.nrr_estimate - block.nrr)
+        for block in blocks
+        if block.nrr is not None and block.nrr_estimate is not None
+    ]
+
 
 @dataclass(frozen=True)
 class Material:
@@ -54,13 +112,27 @@ class Material:
     noises: dict[str, np.ndarray]
 
 
+def clatter(seconds: int = 60) -> np.ndarray:
+    """Knocks of every loudness, which ring at a few high pitches, over a faint hiss."""
+    rng = np.random.default_rng(1)
+    time = np.arange(RATE // 4) / RATE
+    signal = lfilter([0.1], [1, -0.9], rng.normal(size=seconds * RATE))
+    for start in rng.integers(len(signal) - len(time), size=seconds):
+        click = rng.normal(size=len(time)) * np.exp(-time / 0.008)
+        ringing = np.sin(2 * np.pi * rng.uniform(1000, 7500, (3, 1)) * time).sum(axis=0)
+        knock = click + 0.4 * ringing * np.exp(-time / rng.uniform(0.01, 0.08))
+        signal[start : start + len(time)] += rng.lognormal(0.3, 0.8) * knock
+    return signal
+
+
 def synthetic_material() -> Material:
-    """The sample voices and station noise, with pink noise and a babble of those voices."""
+    """The sample voices and station noise, with pink noise, clatter and a babble of those voices."""
     voices = {name: samples.load_voice(name) for name in samples.VOICES}
     white = np.fft.rfft(np.random.default_rng(0).normal(size=60 * RATE))
     pink = np.fft.irfft(white / np.sqrt(np.fft.rfftfreq(60 * RATE, 1 / RATE).clip(30)))
     babble = sum(np.resize(voice, 40 * RATE) / voice.std() for voice in voices.values())
-    return Material(voices, {"station": samples.load_noise(), "pink": pink, "babble": babble})
+    noises = {"station": samples.load_noise(), "pink": pink, "babble": babble, "clatter": clatter()}
+    return Material(voices, noises)
 
 
 def recorded_material(recordings: Path) -> Material:

@@ -1,4 +1,9 @@
-"""Arithmetic on float32 curves over frequency, written so that the loops around it vectorise."""
+"""Arithmetic on float32 curves over frequency, written so that the loops around it vectorise.
+
+A Python float in such a loop would widen it to float64, so constants are float32 throughout.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -6,8 +11,26 @@ from bssgui.core.kernel import kernel
 
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 TINY = np.float32(1e-30)
+"""Added to whatever decays, because denormal numbers are slow."""
 _MANTISSA, _BIAS = np.float32(2**23), np.float32(127)
 _WIDEST = np.float32(40)
+
+
+class Cue(NamedTuple):
+    """One factor `(value + offset) ** weight` of an estimate."""
+
+    weight: np.float32
+    offset: np.float32
+
+
+def cue(weight: float, offset: float = 0) -> Cue:
+    return Cue(np.float32(weight), np.float32(offset))
+
+
+@kernel
+def weigh(cue: Cue, value: np.float32) -> np.float32:
+    """The base-2 logarithm of a cue's factor."""
+    return cue.weight * rough_log2(value + cue.offset)
 
 
 @kernel
@@ -26,6 +49,12 @@ def rough_exp2(value: np.float32) -> np.float32:
 def step_size(frame_seconds: float, memory_seconds: float) -> np.float32:
     """How far a running mean with this memory moves towards each new frame."""
     return np.float32(1 - np.exp(-frame_seconds / memory_seconds))
+
+
+@kernel
+def ramp(value: float, start: float, end: float) -> np.float32:
+    """0 up to `start`, 1 from `end` on, and straight between them."""
+    return np.float32(min(max((value - start) / (end - start), 0.0), 1.0))
 
 
 @kernel

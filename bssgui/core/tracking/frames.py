@@ -1,4 +1,8 @@
-"""The loop over frames: separate, weigh the components, then learn."""
+"""The loop over frames: separate, weigh the components, then learn.
+
+Numba's cache watches only this file, and `track` holds a copy of every kernel that it calls.
+After changing one of those, save this file too.
+"""
 
 from typing import NamedTuple
 
@@ -7,43 +11,62 @@ import numpy as np
 from bssgui.core.kernel import kernel
 from bssgui.core.stft import Framing
 from bssgui.core.tracking.background import Background, follow_background, new_background
-from bssgui.core.tracking.curves import HALF, ONE, TINY, ZERO, step_size
+from bssgui.core.tracking.bursts import Bursts, follow_surge, learn_burstiness, new_bursts
+from bssgui.core.tracking.components import Components, new_components
+from bssgui.core.tracking.curves import HALF, ONE, TINY, ZERO
+from bssgui.core.tracking.gains import doubt_bursts, estimate_snr, set_gains
+from bssgui.core.tracking.learning import Weights, set_loading, share_out, weigh_noise, weigh_talker
 from bssgui.core.tracking.pencil import Pencil, new_pencil, refine
 from bssgui.core.tracking.pitch import Pitch, new_pitch
 from bssgui.core.tracking.planes import accumulate, add_multiple, multiply
-from bssgui.core.tracking.presence import Presence, kurtosis_score, new_presence, remember
-from bssgui.core.tracking.tuning import Tuning
-from bssgui.core.tracking.voice import Voice, estimate_snr, follow_surge, new_voice, share_out
+from bssgui.core.tracking.presence import Presence, kurtosis_score, new_presence
 
-_REFINE_SECONDS = 0.064
-_LARGEST_POWER = 1e12
-_STATUS = np.dtype([("n_heard", "i8"), ("unbroken", "i8"), ("score", "f8")])
+# Solving more often is worse: the solution then fits the noise of the frames that it will filter.
+_SOLVE_SECONDS = 0.096
+# Subtraction fades in once the level has been calm, or nobody has talked for a while.
+_TRUST_SECONDS, _LONG_ABSENCE_SECONDS = 0.25, 1.5
+_SILENT_POWER, _LARGEST_POWER = 1e-20, 1e12
+_LARGEST_GAIN_RATIO = np.float32(1.5)
+
+_STATUS = np.dtype(
+    [("n_heard", "i8"), ("unbroken", "i8"), ("away", "i8"), ("score", "f8"), ("trust", "f8")]
+)
 
 
 class Tracker(NamedTuple):
+    """All that the method remembers."""
+
     pencil: Pencil
-    voice: Voice
+    weights: Weights
+    components: Components
+    bursts: Bursts
     pitch: Pitch
     background: Background
     presence: Presence
-    masses: np.ndarray
     moments: np.ndarray
+    """`(2, n_channels, n_bins)`: sums of the components' powers and of their squares."""
     status: np.ndarray
+    """One record: frames heard in all, since digital silence and since the talker; K_s; and the
+    trust, from 0 to 1, that what was learnt as noise is noise."""
+    vectors: np.ndarray
+    """Room for a frame as heard, for its components and for a factor, laid out as `planes`."""
     frame_seconds: float
-    overlap: int
+    frames_per_window: int
 
 
 def new_tracker(framing: Framing, n_channels: int) -> Tracker:
     n_bins = framing.n_bins
     return Tracker(
         new_pencil(n_channels, n_bins),
-        new_voice(n_channels, n_bins),
+        Weights(*np.zeros((len(Weights._fields), n_bins))),
+        new_components(n_channels, n_bins),
+        new_bursts(n_bins),
         new_pitch(framing),
         new_background(framing),
         new_presence(framing),
-        np.zeros((2, n_bins)),
         np.zeros((2, n_channels, n_bins)),
         np.zeros(1, _STATUS),
+        np.zeros((3, n_channels, 2, n_bins)),
         framing.frame_seconds,
         framing.n_fft // framing.hop,
     )
@@ -52,72 +75,65 @@ def new_tracker(framing: Framing, n_channels: int) -> Tracker:
 @kernel
 def track(
     tracker: Tracker,
-    tuning: Tuning,
     threshold: float,
     spectra: np.ndarray,
     primary: np.ndarray,
     reference: np.ndarray,
     noise_ratio: np.ndarray,
 ) -> None:
-    pencil, voice, pitch, background, presence, masses, moments, statuses, seconds, overlap = (
-        tracker
-    )
-    status = statuses[0]
-    n_frames, n_channels, n_bins = spectra.shape
-    heard, work = np.empty((n_channels, 2, n_bins)), np.empty((n_channels, 2, n_bins))
-    pair, level = np.empty((2, n_bins)), np.empty(n_bins, np.float32)
-    period = round(_REFINE_SECONDS / seconds)
-    for t in range(n_frames):
+    """Take in `spectra` and fill in the three arrays of their `Filters`."""
+    pencil, weights, components, bursts, pitch, background, presence = tracker[:7]
+    status, seconds = tracker.status[0], tracker.frame_seconds
+    heard, separated, spare = tracker.vectors[0], tracker.vectors[1], tracker.vectors[2, 0]
+    surge, floor, level = bursts.surge, background.floor, components.scratch[0]
+    period = int(_SOLVE_SECONDS / seconds + 0.5)
+    for t in range(len(spectra)):
         status.unbroken = status.unbroken + 1 if _unpack(spectra[t], heard, level) else 0
-        trust = ZERO
-        if status.unbroken >= overlap:
-            follow_background(background, level, seconds)
-            settled = status.n_heard >= period
-            if not settled:
-                _learn_noise(
-                    pencil.noise, masses[0], voice, background, tuning, False, heard, pair, seconds
-                )
-            if not settled or status.n_heard % period == 0:
-                _separate(pencil, masses, voice, tuning, pair[0], seconds)
-            multiply(pencil.demixing, heard, work)
-            _measure(work, voice.power, moments)
-            follow_surge(voice, tuning, seconds)
-            activity = estimate_snr(voice, pitch, tuning, seconds)
-            share_out(voice, tuning, seconds)
-            remember(presence, status.n_heard, voice.power[0], voice.surge)
-            status.score = kurtosis_score(presence)
-            present = status.score >= threshold
-            if settled:
-                _learn_noise(
-                    pencil.noise,
-                    masses[0],
-                    voice,
-                    background,
-                    tuning,
-                    present,
-                    heard,
-                    pair,
-                    seconds,
-                )
-            _learn_talker(
-                pencil.talker,
-                masses[1],
-                voice,
-                tuning,
-                activity if present else ZERO,
-                heard,
-                pair,
-                seconds,
-            )
+        # A window that holds digital silence says nothing about the room.
+        if status.unbroken >= tracker.frames_per_window:
+            index = status.n_heard
             status.n_heard += 1
-            trust = background.status[0].trust
-        elif status.n_heard:
-            trust = background.status[0].trust
-        _write_filters(pencil, voice, trust, work, pair, primary[t], reference[t], noise_ratio[t])
+            calm = follow_background(background, level, index, seconds)
+            if index == 0:
+                # The first frame is all that there is to whiten itself with.
+                for f in range(len(surge)):
+                    weights.add[f] = weights.noise_mass[f] = 1
+                accumulate(pencil.noise, weights.keep, weights.add, heard)
+            if index < period or index % period == 0:
+                set_loading(weights, pencil.noise, spare[0])
+                refine(pencil, spare[0])
+                share_out(components, pencil, weights.talker_mass, seconds)
+            multiply(pencil.demixing, heard, separated)
+            _measure(separated, components.power, tracker.moments)
+
+            follow_surge(bursts, components, seconds)
+            fit = estimate_snr(components, bursts, pitch, status.score >= threshold, seconds)
+            doubt_bursts(components, bursts, seconds)
+            set_gains(components, surge, seconds)
+
+            status.score = kurtosis_score(presence, index, components.power[0], surge, fit)
+            present = status.score >= threshold
+            status.away = 0 if present else status.away + 1
+            assurance = ONE if status.away * seconds > _LONG_ABSENCE_SECONDS else calm
+            status.trust = min(status.trust + assurance * seconds / _TRUST_SECONDS, 1.0)
+
+            weigh_noise(weights, pencil.noise, components, bursts, floor, calm, present, seconds)
+            accumulate(pencil.noise, weights.keep, weights.add, heard)
+            weigh_talker(weights, components, surge, present, seconds)
+            accumulate(pencil.talker, weights.keep, weights.add, heard)
+            learn_burstiness(bursts, components, status.away, np.float32(status.trust), seconds)
+
+        trust = np.float32(status.trust)
+        _write_primary(pencil, components.gains, trust, separated, spare, primary[t])
+        _write_reference(pencil, reference[t])
+        for f in range(len(surge)):
+            # At the default α of 2, `Tracking.gain` makes this component 0's Wiener gain.
+            noise_ratio[t, f] = HALF * trust / (components.snr[f] + (ONE - trust) + TINY)
 
 
 @kernel
 def _unpack(frame: np.ndarray, heard: np.ndarray, level: np.ndarray) -> bool:
+    """Lay a frame out as planes and sum its power over the channels. False if it is silent."""
     n_channels, n_bins = frame.shape
     total = ZERO
     for f in range(n_bins):
@@ -128,174 +144,52 @@ def _unpack(frame: np.ndarray, heard: np.ndarray, level: np.ndarray) -> bool:
             heard[i, 0, f], heard[i, 1, f] = real, imag
             level[f] += real * real + imag * imag
             total += real * real + imag * imag
-    return total > 1e-20
+    return bool(total > _SILENT_POWER)
 
 
 @kernel
-def _measure(components: np.ndarray, power: np.ndarray, moments: np.ndarray) -> None:
+def _measure(separated: np.ndarray, power: np.ndarray, moments: np.ndarray) -> None:
     n_channels, n_bins = power.shape
     for i in range(n_channels):
         for f in range(n_bins):
-            real, imag = components[i, 0, f], components[i, 1, f]
+            real, imag = separated[i, 0, f], separated[i, 1, f]
             power[i, f] = value = min(real * real + imag * imag, _LARGEST_POWER)
             moments[0, i, f] += value
             moments[1, i, f] += value * value
 
 
 @kernel
-def _separate(
+def _write_primary(
     pencil: Pencil,
-    masses: np.ndarray,
-    voice: Voice,
-    tuning: Tuning,
-    loading: np.ndarray,
-    seconds: float,
-) -> None:
-    noise, eigenvalues, usual, share = pencil.noise, pencil.eigenvalues, voice.usual, voice.share
-    n_channels, n_bins = eigenvalues.shape
-    for f in range(n_bins):
-        loading[f] = 1e-30
-    for i in range(n_channels):
-        for f in range(n_bins):
-            loading[f] += noise[i, i, 0, f] * (1e-6 + 0.1 / (1 + masses[0, f] ** 4))
-    refine(pencil, loading)
-    frames = 0.016 / seconds
-    for f in range(n_bins):
-        loading[f] = max(eigenvalues[0, f] - masses[1, f], 0.0) / frames
-        share[0, f] = min(loading[f] / (masses[1, f] / frames + 3), tuning.most)
-    for i in range(1, n_channels):
-        for f in range(n_bins):
-            excess = max(eigenvalues[i, f] - tuning.share_bias * masses[1, f], 0.0) / frames
-            share[i, f] = min(
-                (excess + tuning.share_offset + tuning.share_leak * loading[f])
-                / (loading[f] + tuning.share_prior),
-                1.0,
-            )
-            share[i, f] += (tuning.share_blind - share[i, f]) / (
-                1 + masses[1, f] / frames / tuning.share_mass
-            )
-
-
-@kernel
-def _learn_noise(
-    noise: np.ndarray,
-    mass: np.ndarray,
-    voice: Voice,
-    background: Background,
-    tuning: Tuning,
-    present: bool,
-    heard: np.ndarray,
-    pair: np.ndarray,
-    seconds: float,
-) -> None:
-    n_channels, _, n_bins = heard.shape
-    keep, step, floor, near, snr, echo, surge = (
-        pair[0],
-        pair[1],
-        background.floor,
-        voice.near,
-        voice.snr,
-        voice.echo,
-        voice.surge,
-    )
-    calm = background.status[0].calm
-    weight = tuning.turn_weight * max(calm, 0.1)
-    for f in range(n_bins):
-        if present:
-            odds = (snr[f] + echo[f]) / tuning.turn_limit
-            step[f] = weight / (ONE + odds * odds)
-        else:
-            step[f] = tuning.pause_limit / max(near[f] * surge[f], tuning.pause_limit)
-    for f in range(n_bins):
-        keep[f] = 1e-30
-    for i in range(n_channels):
-        for f in range(n_bins):
-            keep[f] += noise[i, i, 0, f]
-    longest, pull = tuning.noise_memory / seconds, 4 * seconds / 0.2
-    for f in range(n_bins):
-        room = floor[f] / keep[f]
-        down, up = (
-            min(tuning.floor_above * room, 1.0),
-            min(max(tuning.floor_below * room, 1.0), 2.0),
-        )
-        scale = 1 + pull * (down - 1 + calm * (up - 1))
-        mass[f] = min(mass[f] * min(scale, 1 / scale) + step[f], longest)
-        step[f] /= mass[f] + 1e-9
-        keep[f] = (1 - step[f]) * scale
-    accumulate(noise, keep, step, heard)
-
-
-@kernel
-def _learn_talker(
-    talker: np.ndarray,
-    mass: np.ndarray,
-    voice: Voice,
-    tuning: Tuning,
-    activity: np.float32,
-    heard: np.ndarray,
-    pair: np.ndarray,
-    seconds: float,
-) -> None:
-    keep, weight, snr, surge = pair[0], pair[1], voice.snr, voice.surge
-    odds = (activity / tuning.talker_activity) ** 2
-    active, kept = (
-        odds / (ONE + odds),
-        1.0 - step_size(seconds, tuning.talker_memory if activity > 0 else tuning.away_memory),
-    )
-    power, usual, speech, step = (
-        voice.power[0],
-        voice.usual,
-        voice.kept[0],
-        step_size(seconds, tuning.usual_memory),
-    )
-    for f in range(len(mass)):
-        usual[f] += step * (active * speech[f] - usual[f]) + TINY
-    for f in range(len(mass)):
-        weight[f] = (
-            active
-            * (snr[f] + tuning.talker_base * tuning.talker_bin)
-            / (snr[f] + tuning.talker_bin)
-            / (ONE + tuning.talker_surge * surge[f] + power[f] / tuning.talker_cap)
-            + 1e-9
-        )
-    for f in range(len(mass)):
-        keep[f] = kept
-        mass[f] = kept * mass[f] + weight[f] * surge[f]
-    accumulate(talker, keep, weight, heard)
-
-
-@kernel
-def _write_filters(
-    pencil: Pencil,
-    voice: Voice,
+    gains: np.ndarray,
     trust: np.float32,
     total: np.ndarray,
     factor: np.ndarray,
     primary: np.ndarray,
-    reference: np.ndarray,
-    noise_ratio: np.ndarray,
 ) -> None:
-    mixing, demixing, gains, snr = pencil.mixing, pencil.demixing, voice.gains, voice.snr
+    """Microphone 1, with each minor component turned down against component 0."""
+    mixing, demixing = pencil.mixing, pencil.demixing
     n_channels, n_bins = gains.shape
     for j in range(n_channels):
-        own = 1.0 if j == 0 else 0.0
         for f in range(n_bins):
-            a, b, c, d = (
-                mixing[0, 0, 0, f],
-                mixing[0, 0, 1, f],
-                demixing[0, j, 0, f],
-                demixing[0, j, 1, f],
-            )
-            reference[j, f] = complex(own - (a * c - b * d), -(a * d + b * c))
-        for f in range(n_bins):
-            total[j, 0, f], total[j, 1, f] = own, 0.0
+            total[j, 0, f], total[j, 1, f] = 1.0 if j == 0 else 0.0, 0.0
     for i in range(1, n_channels):
         for f in range(n_bins):
-            change = trust * (min(gains[i, f] / (gains[0, f] + TINY), np.float32(1.5)) - ONE)
+            change = trust * (min(gains[i, f] / (gains[0, f] + TINY), _LARGEST_GAIN_RATIO) - ONE)
             factor[0, f], factor[1, f] = change * mixing[i, 0, 0, f], change * mixing[i, 0, 1, f]
         add_multiple(total, factor, demixing[i])
     for j in range(n_channels):
         for f in range(n_bins):
             primary[j, f] = complex(total[j, 0, f], total[j, 1, f])
-    for f in range(n_bins):
-        noise_ratio[f] = HALF * trust / (snr[f] + ONE - trust + np.float32(1e-9))
+
+
+@kernel
+def _write_reference(pencil: Pencil, reference: np.ndarray) -> None:
+    """Microphone 1 without component 0."""
+    image, row = pencil.mixing[0, 0], pencil.demixing[0]
+    n_channels, n_bins = reference.shape
+    for j in range(n_channels):
+        whole = 1.0 if j == 0 else 0.0
+        for f in range(n_bins):
+            a, b, c, d = image[0, f], image[1, f], row[j, 0, f], row[j, 1, f]
+            reference[j, f] = complex(whole - (a * c - b * d), -(a * d + b * c))

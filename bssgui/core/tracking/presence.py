@@ -1,17 +1,26 @@
 """Whether somebody talks: the kurtosis of the talker's component over the last second."""
 
+from collections import deque
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
 from bssgui.core.kernel import kernel
 from bssgui.core.stft import Framing
-from bssgui.core.tracking.curves import TINY, ZERO
+from bssgui.core.tracking.curves import ONE, ZERO, ramp
 
 WINDOW_SECONDS = 1.0
-AUTOMATIC_THRESHOLD = 8.0
-_VOICE_BAND_HZ = (90, 1000)
+_VOICE_BAND_HZ = (90, 1500)
+# Clatter is as peaky as speech, so peaks count in full only in frames that fit a pitch.
+_UNVOICED_FIT, _VOICED_FIT = 0.18, 0.35
+_UNVOICED_PEAK = np.float32(5)
+# Brings the score to the range of the paper's, so that one K_th control serves every method.
 _SCALE = 10.0
+_GAUSSIAN_KURTOSIS = 2.0
+
+_FIRST_NOISE_SCORE, _MARGIN, _HIGHEST_THRESHOLD = 10.0, 2.5, 16.0
+_MEMORY_BLOCKS = 7
 
 
 class Presence(NamedTuple):
@@ -23,23 +32,22 @@ class Presence(NamedTuple):
 
 def new_presence(framing: Framing) -> Presence:
     low, high = np.searchsorted(framing.frequencies, _VOICE_BAND_HZ).tolist()
-    n_frames = int(WINDOW_SECONDS / framing.frame_seconds)
-    history = np.ones((n_frames, high - low), np.float32)
+    history = np.ones((int(WINDOW_SECONDS / framing.frame_seconds), high - low), np.float32)
     return Presence(history, np.zeros((2, high - low), np.float32), low)
 
 
 @kernel
-def remember(presence: Presence, index: int, power: np.ndarray, surge: np.ndarray) -> None:
-    history, _, first_bin = presence
-    for f in range(history.shape[1]):
-        history[index % len(history), f] = power[first_bin + f] / surge[first_bin + f]
-
-
-@kernel
-def kurtosis_score(presence: Presence) -> float:
-    history, moments, _ = presence
+def kurtosis_score(
+    presence: Presence, index: int, power: np.ndarray, surge: np.ndarray, fit: np.float32
+) -> float:
+    """Take in frame `index`. Returns K_s: the excess kurtosis, with loud bins counting more."""
+    history, moments, first_bin = presence
     n_frames, n_bins = history.shape
+    unvoiced, newest = ONE - ramp(fit, _UNVOICED_FIT, _VOICED_FIT), history[index % n_frames]
+    power, surge = power[first_bin:], surge[first_bin:]
     for f in range(n_bins):
+        level = power[f] / surge[f]
+        newest[f] = (ONE - unvoiced) * level + unvoiced * min(level, _UNVOICED_PEAK)
         moments[0, f] = moments[1, f] = ZERO
     for t in range(n_frames):
         for f in range(n_bins):
@@ -47,7 +55,21 @@ def kurtosis_score(presence: Presence) -> float:
             moments[1, f] += history[t, f] * history[t, f]
     total = weights = 1e-30
     for f in range(n_bins):
-        weight = np.sqrt(moments[0, f])
-        total += weight * n_frames * moments[1, f] / (moments[0, f] * moments[0, f] + TINY)
+        second = moments[0, f] + 1e-9
+        weight = np.sqrt(second * np.sqrt(second))
+        total += weight * n_frames * moments[1, f] / (second * second)
         weights += weight
-    return max(_SCALE * (total / weights - 2), 0.0)
+    return max(_SCALE * (total / weights - _GAUSSIAN_KURTOSIS), 0.0)
+
+
+class AutoThreshold:
+    """Keeps K_th a little above the scores of the latest blocks that fell short of it."""
+
+    def __init__(self) -> None:
+        self._noise_scores = deque([_FIRST_NOISE_SCORE], maxlen=_MEMORY_BLOCKS)
+        self.value = _FIRST_NOISE_SCORE + _MARGIN
+
+    def update(self, score: float) -> None:
+        if score < self.value:
+            self._noise_scores.append(score)
+            self.value = min(median(self._noise_scores) + _MARGIN, _HIGHEST_THRESHOLD)
