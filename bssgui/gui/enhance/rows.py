@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QRectF, Qt, Signal
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from bssgui.core.records import Block, FilterKind
@@ -45,9 +45,7 @@ def _steps(blocks: Sequence[Block], value: Callable[[Block], float | None]) -> l
 def _pen(colour: str, width: int, *, stale: bool = False) -> QPen:
     ink = QColor(colour)
     ink.setAlphaF(STALE_OPACITY if stale else 1)
-    pen = QPen(ink, width)
-    pen.setCosmetic(True)
-    return pen
+    return QPen(ink, width)
 
 
 class _Steps(Row):
@@ -71,15 +69,12 @@ class _Steps(Row):
             below_caption = area.adjusted(0, painter.fontMetrics().height() / 2, 0, 0)
             painter.drawText(below_caption, Qt.AlignmentFlag.AlignCenter, self.note)
             return
-        view = self.timeline.view
-        painter.save()
-        painter.setTransform(self.to_pixels(), combine=True)
-        painter.setPen(_pen(theme.grid, 1))
-        painter.drawLine(QLineF(view.start, 0, view.end, 0))
-        for pen, lines in self.strokes:
+        # Mapped here and not by the painter, since many SVG viewers would scale the pens too.
+        view, place = self.timeline.view, self.to_pixels().map
+        zero = _pen(theme.grid, 1), [QLineF(view.start, 0, view.end, 0)]
+        for pen, lines in (zero, *self.strokes):
             painter.setPen(pen)
-            painter.drawLines(lines)
-        painter.restore()
+            painter.drawLines(list(map(place, lines)))
 
     def fit(self, values: Sequence[float], step: float, least_top: float) -> None:
         """Round limits, with room for the caption."""
@@ -102,6 +97,9 @@ class ScoreRow(_Steps):
         )  # fmt: skip
         knob = KNOBS["kurtosis_threshold"]
         self.line = pg.InfiniteLine(angle=0, movable=True, bounds=(knob.low, knob.high))
+        # It only takes the mouse: `draw` paints it, so that it survives in an SVG.
+        self.line.setPen(pg.mkPen((0, 0, 0, 0), width=6))
+        self.line.setHoverPen(self.line.pen)
         self.line.setCursor(Qt.CursorShape.SizeVerCursor)
         self.line.sigDragged.connect(
             lambda: self.threshold_dragged.emit(knob.step * round(self.line.value() / knob.step))
@@ -111,8 +109,6 @@ class ScoreRow(_Steps):
 
     def apply_theme(self, theme: Theme) -> None:
         super().apply_theme(theme)
-        self.line.setPen(pg.mkPen(theme.red, width=2, style=Qt.PenStyle.DashLine))
-        self.line.setHoverPen(pg.mkPen(theme.red, width=4))
         self.legend = ("━ K_s", theme.text), ("╍ K_th (drag)", theme.red), ("■ speech", theme.green)
 
     def show_blocks(self, curve: Curve, threshold: float | None, relabel: bool) -> None:
@@ -128,6 +124,14 @@ class ScoreRow(_Steps):
         if not self.line.moving:
             tops = [max(block.score, block.threshold) for block in blocks]
             self.fit([*tops, threshold or 0], 10, 20)
+
+    def draw(self, painter: QPainter, area: QRectF) -> None:
+        super().draw(painter, area)
+        if self.line.isVisible():
+            y = self.to_pixels().map(QPointF(0, self.line.value())).y()
+            width = 4 if self.line.mouseHovering else 2
+            painter.setPen(QPen(QColor(self.timeline.theme.red), width, Qt.PenStyle.DashLine))
+            painter.drawLine(QLineF(0, y, area.width(), y))
 
     def show_threshold(self, threshold: float | None) -> None:
         self.line.setVisible(threshold is not None)

@@ -34,6 +34,8 @@ class ColourScale(pg.ViewBox):
         self.unfinished = False
         """Whether the last frame ran out of time to scale its pictures."""
         self._map = pg.colormap.get("magma")
+        shades = self._map.getLookupTable(1, 0, 256, alpha=False)[:, None]
+        self._bar = pg.makeQImage(shades[..., ::-1].copy(), alpha=False, transpose=False)
         self._deadline = inf
         self._slack_db = 0
         self._peaks: dict[Tile, float] = {}
@@ -75,7 +77,8 @@ class ColourScale(pg.ViewBox):
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         area = self.rect().adjusted(6, 0, 0, 0)
-        painter.fillRect(area, self._map.getGradient(area.bottomLeft(), area.topLeft()))
+        painter.setClipRect(area)  # In an SVG, Qt would keep the last row's clip.
+        painter.drawImage(area, self._bar)
 
 
 def _peak_db(tile: Tile) -> float:

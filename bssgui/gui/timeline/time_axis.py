@@ -23,6 +23,7 @@ class TimeAxis(pg.GraphicsWidget):
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         timeline, width = self._timeline, self.width()
+        painter.setClipRect(self.rect())  # In an SVG, Qt would keep the last row's clip.
         painter.setFont(timeline.font())
         painter.setPen(QColor(timeline.theme.muted))
         line, centred = painter.fontMetrics().height(), Qt.AlignmentFlag.AlignCenter

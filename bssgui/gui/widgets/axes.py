@@ -10,7 +10,7 @@ def style_axis(axis: pg.AxisItem, theme: Theme, label: str) -> None:
     """Follow the theme and the application's font. `label` is HTML."""
     font = QApplication.font()
     axis.enableAutoSIPrefix(False)
-    axis.setPen(theme.muted)
+    axis.setPen(pg.mkPen(theme.muted, cosmetic=False))
     axis.setTextPen(theme.muted)
     axis.setStyle(tickFont=font, maxTickLevel=1, maxTextLevel=1)
     axis.label.setFont(font)
