@@ -6,12 +6,14 @@ from bssgui.core.kernel import kernel
 
 # The least variance, as a share of its bin's mean.
 _FLOOR = 0.01
+# Of AuxIVA's generalised Gaussian. Speech is sparser than Laplace's 1.
+_SHAPE = 0.3
 
 
 def broadband_weights(power: np.ndarray) -> np.ndarray:
-    """AuxIVA's spherical Laplace model, from `frame_power`: one envelope a talker."""
-    envelope = np.sqrt(power)
-    return 1 / (envelope + np.float32(1e-5) * envelope.mean(axis=2, keepdims=True) + 1e-20)
+    """AuxIVA's spherical model, from `frame_power`: one envelope a talker."""
+    relative = power / (power.mean(axis=2, keepdims=True) + np.float32(1e-30))
+    return (relative + np.float32(1e-6)) ** np.float32(_SHAPE / 2 - 1)
 
 
 def local_weights(planes: np.ndarray, reach: float, weights: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from bssgui.core.stft import Framing
 # A frame must hold most of a room's echo for one matrix a bin to undo the mixing.
 _DEMIXING_SECONDS = 0.256
 # Above this, speech has too little in it to learn from.
-_TOP_HERTZ = 8000
+_TOP_HERTZ = 12000
 
 
 def framing_of(rate: int, n_fft: int | None = None, seconds: float = _DEMIXING_SECONDS) -> Framing:

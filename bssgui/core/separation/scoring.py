@@ -12,18 +12,6 @@ _SEGMENT = 8192 - _TAPS
 _SMALLEST_SHARE = 1e-10  # Holds the result within ±100 dB.
 
 
-def sdr(references: np.ndarray, estimates: np.ndarray) -> np.ndarray:
-    """SDR in dB of each reference, under the assignment of estimates with the highest sum.
-
-    Both are `(n_samples, n_sources)`. Whatever a 512-tap filter can make of the reference counts
-    as signal. A silent reference or estimate scores −100 dB.
-    """
-    table = sdr_table(references, estimates)
-    if table.shape[1] < table.shape[0]:
-        raise InputError("SDR needs an estimate for every reference.")
-    return table[linear_sum_assignment(table, maximize=True)]
-
-
 def sdr_gains(
     estimates: np.ndarray, references: np.ndarray, mixture: np.ndarray
 ) -> list[tuple[int, float, float] | None]:
@@ -43,7 +31,10 @@ def sdr_gains(
 
 
 def sdr_table(references: np.ndarray, estimates: np.ndarray) -> np.ndarray:
-    """SDR in dB of every pairing, `(n_references, n_estimates)`."""
+    """SDR in dB of every pairing, `(n_references, n_estimates)`.
+
+    Whatever a 512-tap filter can make of the reference counts as signal.
+    """
     if len(references) != len(estimates):
         raise InputError("SDR needs references and estimates of the same length.")
     energy = np.einsum("sn,sn->n", estimates, estimates, dtype=np.float64)

@@ -91,8 +91,7 @@ class Chain:
 
     def _run(self, audio: np.ndarray) -> np.ndarray:
         for analyser, stage, synthesiser in self._links:
-            spectra = analyser.push(audio)
-            if not len(spectra):
+            if not len(audio) or not len(spectra := analyser.push(audio)):
                 return np.zeros((0, self._n_sources), np.float32)
             audio = synthesiser.push(stage.push(spectra))
         kept = audio[self._to_skip :, : self._n_sources][: self._owed]

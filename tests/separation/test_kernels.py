@@ -1,0 +1,72 @@
+"""The fast code against the equations written out."""
+
+import numpy as np
+import pytest
+from fast_bss_eval.numpy import sdr as reference_sdr
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bssgui.core.separation.permutation import repair_permutation
+from bssgui.core.separation.scoring import sdr_gains
+from bssgui.core.separation.steering import Outputs
+from bssgui.core.stft import Framing, analyse
+from tests.separation.parties import RATE, party
+
+seeds = st.integers(0, 1000)
+
+
+def outputs_of(spectra):
+    n_frames, n_channels, n_bins = spectra.shape
+    outputs = Outputs(n_bins, n_channels, n_frames)
+    outputs.set_probes(outputs.put(0, spectra.astype(np.complex64)), n_channels)
+    return outputs
+
+
+def columns(outputs):
+    return outputs.planes[:, :, 0] + 1j * outputs.planes[:, :, 1].astype(float)
+
+
+@given(seeds, st.integers(2, 8))
+def test_steering_follows_its_equations_and_the_probes_follow_it(seed, n_channels):
+    rng = np.random.default_rng(seed)
+    spectra = rng.normal(size=(40, n_channels, 3, 2)) @ [1, 1j]
+    outputs = outputs_of(spectra)
+    y = columns(outputs)
+    weights = rng.uniform(0.1, 2, y.shape).astype(np.float32)
+    for k in range(n_channels):
+        pivot = y[:, k, None]
+        spread = (weights * abs(pivot) ** 2).mean(axis=2)
+        steps = (weights * y * pivot.conj()).mean(axis=2) / spread
+        steps[:, k] = 1 - spread[:, k] ** -0.5
+        y = y - steps[..., None] * pivot
+    outputs.steer(weights)
+    np.testing.assert_allclose(columns(outputs), y, atol=1e-4)
+    np.testing.assert_allclose(outputs.demixing() @ spectra.T, y[..., :40], atol=1e-4)
+    np.testing.assert_allclose(outputs.mixing(), np.linalg.inv(outputs.demixing()), atol=1e-9)
+
+
+def test_shuffled_bins_are_put_back():
+    outputs = outputs_of(analyse(party()[1], Framing(RATE, 2048, 512, 2048)))
+    true = outputs.planes.copy()
+    outputs.reorder(np.random.default_rng(0).permuted(np.tile([0, 1], (1025, 1)), axis=1))
+    list(repair_permutation(outputs, 2, RATE / 2048))
+    same = (outputs.planes == true).all(axis=(1, 2, 3))
+    assert max(same.mean(), 1 - same.mean()) > 0.97
+
+
+def test_sdr_agrees_with_fast_bss_eval():
+    mixture, talkers = party()
+    estimates = talkers @ [[0.1, 1, 0], [1, 0.3, 0]]
+    expected = reference_sdr(talkers.T.astype(float), estimates[:, :2].T)
+    before = reference_sdr(talkers.T.astype(float), mixture[:, [0, 0]].T.astype(float))
+    assert sdr_gains(estimates, talkers, mixture[:, 0]) == [
+        pytest.approx((1, expected[1], expected[1] - before[1]), abs=0.01),
+        pytest.approx((0, expected[0], expected[0] - before[0]), abs=0.01),
+        None,
+    ]
+
+
+def test_a_silent_reference_is_not_scored():
+    mixture, talkers = party()
+    scores = sdr_gains(talkers + 0.1 * mixture, talkers * [0, 1], mixture[:, 0])
+    assert scores[0] is None and scores[1][0] == 1
