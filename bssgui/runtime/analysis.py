@@ -1,5 +1,6 @@
 """Enhancing a recording ahead of its playback, and again whenever a setting changes."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from math import inf
@@ -20,6 +21,7 @@ from bssgui.runtime.views import MAIN, Request, Shown, spatial_part
 CACHE_BYTES = 350 << 20
 _AHEAD_SECONDS = 4.0
 _SPARE_TRACKS = 2
+_TRIM_SECONDS = 0.1
 
 
 class _Want(NamedTuple):
@@ -51,6 +53,7 @@ class Analysis(Worker):
         self._span = (0.0, 0.0)
         self._tracks: dict[Settings, Track] = {}
         self._lanes: dict[str, dict[int, Rendering]] = {}
+        self._served: dict[int, int] = {}
         self._done_until: tuple[Settings | None, int] = (None, 0)
         self._idle_request: Request | None = None
         self.start()
@@ -141,16 +144,22 @@ class Analysis(Worker):
         return matching_gain(other, own)
 
     def work(self) -> None:
+        trimmed_at = 0.0
         while not self.stopping.is_set():
             request = self._request
+            if self._done_until[0] != request.lanes[MAIN]:
+                self._done_until, self.progress = (None, 0), 0.0
             want = next((w for w in self._wants(request) if not self._has(request, w)), None)
             if want is not None:
                 self._idle_request = None
                 self._serve(request, want)
             elif not self._gather_excerpt(request) and not self._look_ahead(request):
+                self._trim(request)
                 self._idle_request = request
                 self.rest()
-            self._trim(request)
+            if time.monotonic() > trimmed_at + _TRIM_SECONDS:
+                self._trim(request)
+                trimmed_at = time.monotonic()
 
     def _track(self, settings: Settings) -> Track:
         key = spatial_part(settings)
@@ -173,7 +182,8 @@ class Analysis(Worker):
         position, loop = self._playback.position, self._playback.loop
         for index in self._indices(main, position, position + 0.5):
             yield _Want(MAIN, index, layers, audible=True)
-        for index in self._indices(main, start, end):
+        # Longest unserved first, so that a slider that keeps moving starves no part of the view.
+        for index in sorted(self._indices(main, start, end), key=lambda i: self._served.get(i, 0)):
             yield _Want(MAIN, index, layers)
         for moment in (position, loop[0] if loop else 0.0):
             for index in self._indices(main, moment, moment + 2):
@@ -202,6 +212,8 @@ class Analysis(Worker):
             rendering = render(track, segment, settings, want.layers, want.audible)
             self._lanes.setdefault(want.lane, {})[want.segment] = rendering
             self.revision += 1
+            if want.lane == MAIN:
+                self._served[want.segment] = self.revision
         if track.n_segments is not None:
             self._lanes.get(want.lane, {}).pop(track.n_segments, None)
 
@@ -235,8 +247,6 @@ class Analysis(Worker):
 
     def _trim(self, request: Request) -> None:
         """Keep memory bounded by dropping what lies furthest from the view."""
-        if self._done_until[0] != request.lanes[MAIN]:
-            self._done_until = None, 0
         in_use = [spatial_part(settings) for settings in request.lanes.values()]
         for key in [key for key in self._tracks if key not in in_use][:-_SPARE_TRACKS]:
             del self._tracks[key]

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Collection
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from bssgui.core.settings import Settings
@@ -26,7 +27,7 @@ class Segment:
     layers: frozenset[str]
     tiles: dict[str, list[Tile]]
 
-    @property
+    @cached_property
     def n_bytes(self) -> int:
         # The primary path is a half to two thirds of it all.
         return 2 * sum(paths.primary.nbytes for paths, _ in self.paths)

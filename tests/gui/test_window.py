@@ -252,3 +252,8 @@ raise SystemExit(main([]))
     done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True)
     assert done.returncode == 0
     assert b"Traceback" not in done.stderr
+
+
+def test_the_window_shows_before_the_heavy_libraries_load():
+    program = "import sys, bssgui.gui.launch; print({'numba', 'scipy.fft', 'av'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
