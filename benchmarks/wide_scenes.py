@@ -230,15 +230,16 @@ def walking(case: Case, voice: np.ndarray, n_steps: int = 48) -> Case:
     dry = np.zeros(len(case.speech))
     dry[round(start * RATE) :] = voice[: round((end - start) * RATE)]
     step = np.interp(np.arange(len(dry)) / RATE, [start, (start + end) / 2, end], [0, n_steps, 0])
-    layout = Layout(
-        microphones=line_array(CENTRE, case.speech.shape[1], 0.04),
-        talkers=(),
-        duration=end,
-        rt60=0.3,
-        noise_sources=tuple(around(CENTRE, at, 1) for at in np.linspace(-60, 60, n_steps + 1)),
-    )
     speech = np.zeros_like(case.speech)
-    for index, response in enumerate(compute_responses(layout).loudspeakers):
+    for index, angle in enumerate(np.linspace(-60, 60, n_steps + 1)):
+        layout = Layout(
+            microphones=line_array(CENTRE, case.speech.shape[1], 0.04),
+            talkers=(),
+            duration=end,
+            rt60=0.3,
+            noise_sources=(around(CENTRE, angle, 1),),
+        )
+        (response,) = compute_responses(layout).loudspeakers
         here = dry * (1 - abs(step - index)).clip(0)
         speech += fftconvolve(here[:, None], response.T, axes=0)[: len(dry)]
     return replace(case, speech=speech * (case.speech.std() / speech.std())).at_snr(5)

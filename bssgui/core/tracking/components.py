@@ -18,6 +18,8 @@ class Components(NamedTuple):
     """`(n_channels, n_bins)`: the Wiener gains."""
     kept: np.ndarray
     """`(n_channels, n_bins)`: the power that those have just kept."""
+    lead: np.ndarray
+    """Component 0's power. Between turns a minor one may lead, as the next talker can be in any."""
     snr: np.ndarray
     """Of component 0, in this frame."""
     nearby: np.ndarray
@@ -35,6 +37,8 @@ class Components(NamedTuple):
 
 def new_components(n_channels: int, n_bins: int) -> Components:
     power, share, gains, kept = np.zeros((4, n_channels, n_bins), np.float32)
-    snr, nearby, echo, usual, unit = np.zeros((5, n_bins), np.float32)
+    lead, snr, nearby, echo, usual, unit = np.zeros((6, n_bins), np.float32)
     loudness, scratch = np.zeros(1), np.zeros((N_SCRATCH_CURVES, n_bins), np.float32)
-    return Components(power, share, gains, kept, snr, nearby, echo, usual, unit, loudness, scratch)
+    return Components(
+        power, share, gains, kept, lead, snr, nearby, echo, usual, unit, loudness, scratch
+    )

@@ -1,7 +1,7 @@
 """The loop over frames: separate, weigh the components, then learn.
 
-Numba's cache watches only this file, and `track` holds a copy of every kernel that it calls.
-After changing one of those, save this file too.
+Numba's cache does not notice when a kernel in another file changes, though `track` holds a copy
+of each. After editing one, delete this folder's `__pycache__`.
 """
 
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from bssgui.core.tracking.background import Background, follow_background, new_b
 from bssgui.core.tracking.bursts import Bursts, follow_surge, learn_burstiness, new_bursts
 from bssgui.core.tracking.components import Components, new_components
 from bssgui.core.tracking.curves import HALF, ONE, TINY, ZERO
-from bssgui.core.tracking.gains import doubt_bursts, estimate_snr, set_gains
+from bssgui.core.tracking.gains import bound_snr, estimate_snr, set_gains
 from bssgui.core.tracking.learning import Weights, set_loading, share_out, weigh_noise, weigh_talker
 from bssgui.core.tracking.pencil import Pencil, new_pencil, refine
 from bssgui.core.tracking.pitch import Pitch, new_pitch
@@ -108,10 +108,10 @@ def track(
 
             follow_surge(bursts, components, seconds)
             fit = estimate_snr(components, bursts, pitch, status.score >= threshold, seconds)
-            doubt_bursts(components, bursts, seconds)
+            bound_snr(components, bursts, seconds)
             set_gains(components, surge, seconds)
 
-            status.score = kurtosis_score(presence, index, components.power[0], surge, fit)
+            status.score = kurtosis_score(presence, index, components.lead, surge, fit)
             present = status.score >= threshold
             status.away = 0 if present else status.away + 1
             assurance = ONE if status.away * seconds > _LONG_ABSENCE_SECONDS else calm

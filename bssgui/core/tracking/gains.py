@@ -25,6 +25,7 @@ from bssgui.core.tracking.pitch import Pitch, best_comb
 
 # Component 0. Terms that are not cues are base-2 logarithms of their factors.
 _BIAS, _ABSENT = np.float32(-7.3), np.float32(-0.94)
+_MINOR_HANDICAP = np.float32(4)
 _OWN = cue(0.72, 0.75)
 _ENVELOPE_WEIGHT = np.float32(0.97)
 _NEARBY = cue(0.44, 0.019)
@@ -42,6 +43,8 @@ _COMB_WEIGHT, _COMB_BINS = np.float32(8.4), np.float32(180.0)
 _VOICE_BINS = (6, 64)
 _KNEE_BINS, _DOUBT, _LEAST_PLAUSIBLE = np.float32(17.0), np.float32(1.0), np.float32(0.01)
 _LOUDNESS_SECONDS, _ONSET_WEIGHT, _NOISE_WEIGHT = 0.21, 2.1, 0.12
+# In a room as quiet as this, subtraction costs more of the faintest speech than it gains.
+_QUIET_ROOM_SNR = 2000.0
 
 # The minor components, which hold the room's echo of the talker.
 _MINOR_BIAS, _MINOR_ECHO = np.float32(-0.62), np.float32(2.5)
@@ -59,13 +62,18 @@ def estimate_snr(
     components: Components, bursts: Bursts, pitch: Pitch, present: bool, seconds: float
 ) -> np.float32:
     """Set component 0's SNR. Returns how well the frame fits a pitch."""
-    power, kept = components.power[0], components.kept[0]
+    power, lead, kept = components.power, components.lead, components.kept[0]
     snr, nearby, echo, usual = components.snr, components.nearby, components.echo, components.usual
     own, envelope, ripple = components.scratch[0], components.scratch[1], components.scratch[2]
     surge, burstiness, _ = bursts
-    n_bins, n_low_bins = len(power), pitch.combs.shape[1]
+    n_bins, n_low_bins = len(lead), pitch.combs.shape[1]
     for f in range(n_bins):
-        nearby[f] = power[f] / surge[f]
+        lead[f] = power[0, f]
+    for i in range(1, 1 if present else len(power)):
+        for f in range(n_bins):
+            lead[f] = max(lead[f], power[i, f] - _MINOR_HANDICAP)
+    for f in range(n_bins):
+        nearby[f] = lead[f] / surge[f]
         envelope[f] = own[f] = rough_log2(nearby[f] + _OWN.offset)
     blur(nearby, envelope, *_NEARBY_BLUR)
     for f in range(n_low_bins):
@@ -97,20 +105,24 @@ def estimate_snr(
 
 
 @kernel
-def doubt_bursts(components: Components, bursts: Bursts, seconds: float) -> None:
-    """Where the noise is known to burst, lower an SNR that the voice's loudness cannot explain."""
+def bound_snr(components: Components, bursts: Bursts, seconds: float) -> None:
+    """Keep the SNR within what the voice's loudness makes plausible."""
     kept, snr, unit = components.kept[0], components.snr, components.unit
     loudness, burstiness = components.loudness, bursts.burstiness
     low, high = _VOICE_BINS
-    speech = noise = 0.0
+    speech = usual = 0.0
+    noise = 1e-30
     for f in range(low, min(high, len(snr))):
         speech += np.float64(kept[f]) * unit[f] / (high - low)
+        usual += np.float64(components.usual[f]) * unit[f] / (high - low)
         noise += unit[f] / (high - low)
     loudness[0] += step_size(seconds, _LOUDNESS_SECONDS) * (speech - loudness[0])
     level = np.float32(loudness[0] + _ONSET_WEIGHT * speech + _NOISE_WEIGHT * noise)
+    least = np.float32(min(usual / noise / _QUIET_ROOM_SNR, _QUIET_ROOM_SNR))
     for f in range(len(snr)):
         plausible = level / (unit[f] * (ONE + (np.float32(f) / _KNEE_BINS) ** 2)) + _LEAST_PLAUSIBLE
         snr[f] /= ONE + _DOUBT * burstiness[f] / (ONE + burstiness[f]) * snr[f] / plausible
+        snr[f] += least
 
 
 @kernel

@@ -60,7 +60,7 @@ def weigh_noise(
 ) -> None:
     """Set this frame's update of the noise's covariance."""
     mass, _, keep, add = weights
-    nearby, snr, echo = components.nearby, components.snr, components.echo
+    nearby, snr, echo, usual = components.nearby, components.snr, components.echo, components.usual
     surge, burstiness, _ = bursts
     n_bins = len(mass)
     for f in range(n_bins):
@@ -86,9 +86,11 @@ def weigh_noise(
         add[f] /= mass[f] + 1e-9
         keep[f] = (1 - add[f]) * scale
     if rise > 0:
-        # What looked like bursts was the new level.
+        # What looked like bursts, or like the talker, was the new level.
+        remaining = np.float32(1 - pull * rise * calm)
         for f in range(n_bins):
-            burstiness[f] = burstiness[f] * np.float32(1 - pull * rise * calm) + TINY
+            burstiness[f] = remaining * burstiness[f] + TINY
+            usual[f] *= remaining
 
 
 @kernel

@@ -19,12 +19,15 @@ class Pencil(NamedTuple):
     """`mixing[i]` is how component i is heard at the microphones."""
     eigenvalues: np.ndarray
     """`(n_channels, n_bins)`: each component's power in `talker`."""
+    scratch: np.ndarray
+    """Room for a matrix and two more rows."""
 
 
 def new_pencil(n_channels: int, n_bins: int) -> Pencil:
     noise, talker, demixing, mixing = np.zeros((4, n_channels, n_channels, 2, n_bins))
     demixing[:, :, 0] = mixing[:, :, 0] = np.eye(n_channels)[..., None]
-    return Pencil(noise, talker, demixing, mixing, np.zeros((n_channels, n_bins)))
+    scratch = np.zeros((n_channels + 2, n_channels, 2, n_bins))
+    return Pencil(noise, talker, demixing, mixing, np.zeros((n_channels, n_bins)), scratch)
 
 
 @kernel
@@ -34,10 +37,10 @@ def refine(pencil: Pencil, loading: np.ndarray) -> None:
     One sweep solves two channels exactly. With more it converges over a few calls, and
     `mixing` is the exact inverse of `demixing` all the while.
     """
-    noise, talker, demixing, mixing, eigenvalues = pencil
+    noise, talker, demixing, mixing, eigenvalues, scratch = pencil
     n_channels, n_bins = eigenvalues.shape
-    through_talker = np.empty_like(demixing)
-    product, cosine = np.empty((2, n_bins)), np.zeros(n_bins)
+    through_talker, product = scratch[:n_channels], scratch[n_channels, 0]
+    cosine, no_loading = scratch[n_channels + 1, 0, 0], scratch[n_channels + 1, 0, 1]
 
     # Gram-Schmidt in the noise's inner product. Until the end, `mixing` holds its conjugate.
     for i in range(n_channels):
@@ -52,7 +55,7 @@ def refine(pencil: Pencil, loading: np.ndarray) -> None:
             product[0, f] = 1 / np.sqrt(product[0, f])
         scale(demixing[i], product[0])
         scale(mixing[i], product[0])
-        row_times(demixing[i], talker, cosine, through_talker[i])
+        row_times(demixing[i], talker, no_loading, through_talker[i])
         inner(demixing[i], through_talker[i], product)
         for f in range(n_bins):
             eigenvalues[i, f] = product[0, f]

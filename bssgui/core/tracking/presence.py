@@ -14,12 +14,16 @@ WINDOW_SECONDS = 1.0
 _VOICE_BAND_HZ = (90, 1500)
 # Clatter is as peaky as speech, so peaks count in full only in frames that fit a pitch.
 _UNVOICED_FIT, _VOICED_FIT = 0.18, 0.35
-_UNVOICED_PEAK = np.float32(5)
+_UNVOICED_PEAK = np.float32(8)
+# A surge may be the talker, so only this much of it is divided out.
+_LARGEST_SURGE = np.float32(2)
+# Of the first window. Until then too little has been heard for the powers to mean anything.
+_SETTLING_SHARE = 0.35
 # Brings the score to the range of the paper's, so that one K_th control serves every method.
 _SCALE = 10.0
 _GAUSSIAN_KURTOSIS = 2.0
 
-_FIRST_NOISE_SCORE, _MARGIN, _HIGHEST_THRESHOLD = 10.0, 2.5, 16.0
+_FIRST_NOISE_SCORE, _HEADROOM, _MARGIN, _HIGHEST_THRESHOLD = 5.0, 2.0, 2.5, 16.0
 _MEMORY_BLOCKS = 7
 
 
@@ -45,8 +49,9 @@ def kurtosis_score(
     n_frames, n_bins = history.shape
     unvoiced, newest = ONE - ramp(fit, _UNVOICED_FIT, _VOICED_FIT), history[index % n_frames]
     power, surge = power[first_bin:], surge[first_bin:]
+    settled = index >= _SETTLING_SHARE * n_frames
     for f in range(n_bins):
-        level = power[f] / surge[f]
+        level = power[f] / min(surge[f], _LARGEST_SURGE) if settled else ONE
         newest[f] = (ONE - unvoiced) * level + unvoiced * min(level, _UNVOICED_PEAK)
         moments[0, f] = moments[1, f] = ZERO
     for t in range(n_frames):
@@ -67,9 +72,11 @@ class AutoThreshold:
 
     def __init__(self) -> None:
         self._noise_scores = deque([_FIRST_NOISE_SCORE], maxlen=_MEMORY_BLOCKS)
-        self.value = _FIRST_NOISE_SCORE + _MARGIN
+
+    @property
+    def value(self) -> float:
+        return min(_HEADROOM * median(self._noise_scores) + _MARGIN, _HIGHEST_THRESHOLD)
 
     def update(self, score: float) -> None:
         if score < self.value:
             self._noise_scores.append(score)
-            self.value = min(median(self._noise_scores) + _MARGIN, _HIGHEST_THRESHOLD)

@@ -1,0 +1,130 @@
+"""Floors on what the tracking method achieves."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soxr
+
+import bssgui
+from benchmarks import wide_scenes
+from benchmarks.wide_scenes import RATE, RECORDED
+from bssgui.scenes.builtin import SCENES, load_scene
+from bssgui.scenes.samples import load_noise, load_voice
+
+# Passing audio through untouched leaves rounding errors of either sign.
+ROUNDING_DB, ROUNDING_STOI = 0.01, 1e-5
+
+
+def first_channels(case, count):
+    return replace(case, speech=case.speech[:, :count], noise=case.noise[:, :count])
+
+
+def gain_of(case, **settings):
+    return case.si_sdr_gain(bssgui.enhance(case.mixture, RATE, **settings).audio)
+
+
+@pytest.fixture(scope="module")
+def recorded(recordings):
+    cases = [wide_scenes.recorded_scene(recordings, name) for name in RECORDED]
+    return [(case, case.enhance(array=f"linear:{RECORDED[case.name][0]}")) for case in cases]
+
+
+def test_recorded_scenes_gain_more_than_neural_denoisers_do(recorded):
+    si_sdr, stoi = np.transpose([case.gains(result.audio) for case, result in recorded])
+    assert si_sdr.mean() >= 7.5
+    assert si_sdr.min() >= 6.5
+    assert stoi.mean() >= 0.09
+
+
+def test_recorded_turns_reach_8_db_nrr_in_their_first_second(recorded):
+    for case, result in recorded:
+        assert min(case.first_second_nrr(result.blocks)) >= 8, case.name
+
+
+def test_recorded_scenes_give_true_readings(recorded):
+    for case, result in recorded:
+        blocks = result.blocks
+        assert np.mean(case.labels_right(blocks)) >= 0.95, case.name
+        assert np.median(case.direction_errors(blocks, RECORDED[case.name][1])) <= 10, case.name
+        assert np.median(wide_scenes.estimate_errors(blocks)) <= 2, case.name
+
+
+def test_the_opening_scene_is_clean_from_the_first_second():
+    scene = load_scene("station")
+    turns = tuple(talker.turns[0] for talker in SCENES["station"].layout.talkers)
+    case = wide_scenes.Case("station", scene.speech, scene.noise, turns)
+    result = case.enhance()
+    assert case.si_sdr_gain(result.audio) >= 6.5
+    assert min(case.first_second_nrr(result.blocks)) >= 8
+    assert np.mean(case.labels_right(result.blocks)) >= 0.95
+    pause = slice(20 * RATE, 26 * RATE)
+    assert result.audio[pause].std() < case.mixture[pause, 0].std() / 10
+
+
+@pytest.fixture(scope="module")
+def stressed():
+    return list(wide_scenes.stress_cases(load_voice("norman"), load_noise()))
+
+
+def test_it_does_no_harm_in_quiet_rooms(stressed):
+    quiet = [case for case in stressed if "dB SNR" in case.name]
+    assert len(quiet) == 9
+    for case in quiet:
+        for low_delay in False, True:
+            output = bssgui.enhance(case.mixture, RATE, low_delay=low_delay).audio
+            si_sdr, stoi = case.gains(output)
+            assert si_sdr >= -ROUNDING_DB, case.name
+            assert stoi >= -ROUNDING_STOI, case.name
+
+
+def test_it_copes_with_every_noisy_stress_case(stressed):
+    gains = {case.name: gain_of(case) for case in stressed if "dB SNR" not in case.name}
+    assert min(gains.values()) >= 2.5, gains
+    for name in "peaks at -70 dBFS", "peaks at 0 dBFS", "2 min of digital silence in the turn":
+        assert gains[name] == pytest.approx(gains["plain"], abs=0.3), name
+    assert gains["walking"] >= gains["plain"] - 1.5
+
+
+def test_every_microphone_adds_to_one_that_already_helps(two_turns):
+    one, two, four = (gain_of(first_channels(two_turns, count)) for count in (1, 2, 4))
+    assert one >= 4
+    assert two >= one + 0.4
+    assert four >= two + 0.4
+
+
+def test_low_delay_costs_little(two_turns):
+    assert gain_of(two_turns, low_delay=True) >= gain_of(two_turns) - 1.5
+
+
+@pytest.mark.parametrize("rate", [8000, 22050, 44100, 48000])
+def test_other_rates_do_as_well(two_turns, rate):
+    # The scene keeps only the frequencies that this rate can hold.
+    speech, noise = (
+        soxr.resample(soxr.resample(part[:, :2], RATE, rate), rate, RATE)
+        for part in (two_turns.speech, two_turns.noise)
+    )
+    case = replace(two_turns, speech=speech, noise=noise)
+    output = bssgui.enhance(soxr.resample(case.mixture, RATE, rate), rate, processing_rate=rate)
+    assert case.si_sdr_gain(soxr.resample(output.audio, rate, RATE)) >= gain_of(case) - 1
+
+
+def test_the_null_and_the_steering_follow_the_talker(two_turns):
+    blocks = two_turns.enhance(array="linear:0.04").blocks
+    assert max(two_turns.direction_errors(blocks, (-35, 40))) <= 10
+    assert np.median([block.reference_nrr for block in blocks[4:9] + blocks[13:]]) >= 5
+
+
+def test_clatter_is_not_a_talker():
+    case = wide_scenes.plain_scene(load_voice("cori"), wide_scenes.clatter(), 4, ((8, 16),))
+    result = case.enhance()
+    assert np.mean(case.labels_right(result.blocks)) >= 0.9
+    assert case.si_sdr_gain(result.audio) >= 4
+
+
+@pytest.mark.parametrize("step_db", [15, 60])
+def test_louder_noise_is_learnt_within_seconds(two_turns, step_db):
+    noise = two_turns.noise[:, :2].copy()
+    noise[: 4 * RATE] *= 10 ** (-step_db / 20)
+    case = replace(first_channels(two_turns, 2), noise=noise, turns=two_turns.turns[1:])
+    assert gain_of(case) >= gain_of(replace(case, noise=two_turns.noise[:, :2])) - 1
