@@ -35,7 +35,7 @@ __all__ = [
     "write_tracks",
 ]
 
-# An hour of two channels at 16 kHz, for which AuxIVA needs about 3 GB.
+# An hour of two channels at 16 kHz, for which AuxIVA needs about 3.5 GB.
 _MOST_SAMPLES = 3600 * 2 * 16000
 _READING_SHARE = 0.02
 

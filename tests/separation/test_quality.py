@@ -118,3 +118,13 @@ def test_online_follows_a_move_and_the_one_who_stays_keeps_their_track():
     tracks = separate(mixture, RATE, online=True).audio
     after, gains = scores(tracks, mixture, talkers, 29)
     assert after == scores(tracks, mixture, talkers, 8, 15)[0] and gains.min() > 10
+
+
+def test_a_quiet_talker_who_seldom_speaks_is_learnt_too():
+    mixture, _ = party(talker("cori", -40, (0, 20)), talker("john", 35, (20, 30)))
+    loud, quiet = slice(20 * RATE), slice(20 * RATE, None)
+    long = np.concatenate([*[mixture[loud]] * 7, mixture[quiet] / 3, *[mixture[loud]] * 7])
+    tracks = separate(long, RATE).audio
+    by_loud, by_quiet = (np.square(tracks[t * RATE :][: 8 * RATE]).sum(axis=0) for t in (0, 141))
+    assert by_loud.argmax() != by_quiet.argmax()
+    assert by_loud.max() > 100 * by_loud.min() and by_quiet.max() > 100 * by_quiet.min()

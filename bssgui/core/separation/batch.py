@@ -10,6 +10,7 @@ from bssgui.core.separation.activity import (
     local_weights,
     sparse_weights,
 )
+from bssgui.core.separation.excerpt import choose_excerpt
 from bssgui.core.separation.framing import framing_of, speech_bins
 from bssgui.core.separation.leakage import LeakFilter
 from bssgui.core.separation.permutation import repair_permutation
@@ -21,8 +22,6 @@ Progress = Callable[[float], None]
 
 _PIECE = 16384  # Samples that are transformed at a time, so that they stay in the cache.
 _BAND_BYTES = 1 << 19  # Likewise for the bins that AuxIVA updates.
-# Learning gains little from more than this many stretches of this many seconds.
-_STRETCHES, _STRETCH_SECONDS = 12, 5
 _LEARNING_COST = 8  # Against filtering the same audio, for the progress bar.
 _LONG_FRAME = 3  # The second pass's frames, in the first's.
 _FIRST_REACH_HERTZ, _SECOND_REACH_HERTZ = 10, 5
@@ -43,10 +42,10 @@ def auxiva(
     for step in range(iterations):
         weights = broadband_weights(power)
         power[:] = 0
-        for band in bands:
+        for number, band in enumerate(bands, 1):
             steer(band, weights, 1)
             power += frame_power(band, n_sources)
-        progress(0.15 + 0.7 * (step + 1) / iterations)
+            progress(0.15 + 0.7 * (step + number / len(bands)) / iterations)
     gains = np.ascontiguousarray(outputs.mixing()[:, 0, :n_sources], np.complex64)
     synthesiser, hop = Synthesiser(framing, n_sources), framing.hop
     talkers = np.empty((outputs.n_frames * hop, n_sources), np.float32)
@@ -64,9 +63,9 @@ def refined(
     Short frames are many, which shows who is who in every bin. Long frames hold more of the echo,
     and the first pass's tracks guide them.
     """
-    excerpt = _excerpt(audio, framing.rate)
+    excerpt = choose_excerpt(audio, framing.rate, _part(progress, 0, 0.02))
     learning = _LEARNING_COST * len(excerpt) / (_LEARNING_COST * len(excerpt) + len(audio))
-    share = _part(progress, 0, learning)
+    share = _part(progress, 0.02, learning)
     first = _first_pass(excerpt, framing, n_sources, -(-iterations // 2), _part(share, 0, 0.5))
     guide = _apply(excerpt, first, _part(share, 0.5, 0.6))
     longer = framing_of(framing.rate, _LONG_FRAME * framing.n_fft)
@@ -104,18 +103,6 @@ def _second_pass(
         )
         progress(0.2 + 0.8 * (step + 1) / iterations)
     return Demixer(framing, outputs.filters(n_sources))
-
-
-def _excerpt(audio: np.ndarray, rate: int) -> np.ndarray:
-    """What to learn from: all of a short recording, or the loudest stretch of each twelfth."""
-    size = _STRETCH_SECONDS * rate
-    if len(audio) < (_STRETCHES + 1) * size:
-        return audio
-    stretches = audio[: len(audio) // size * size].reshape(-1, size, audio.shape[1])
-    # The mean step between samples is blind to DC, and a bang sways it little.
-    loudness = np.array([abs(np.diff(stretch[:, 0])).mean() for stretch in stretches])
-    groups = np.array_split(np.arange(len(stretches)), _STRETCHES)
-    return np.concatenate([stretches[group[loudness[group].argmax()]] for group in groups])
 
 
 def _start(
