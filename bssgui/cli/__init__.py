@@ -1,10 +1,13 @@
 """Arguments to library calls. Each command loads what it needs only when it runs."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from bssgui.cli.common import on_interrupt
 from bssgui.core.errors import InputError
 
 COMMANDS = {
@@ -37,8 +40,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
     command = import_module(f"bssgui.cli.{name}")
     command.add_arguments(parser)
+    atexit.register(gc.freeze)  # Collecting Numba's objects would add a quarter second to the exit.
     try:
-        return command.run(parser.parse_args(words)) or 0
+        with on_interrupt():
+            return command.run(parser.parse_args(words)) or 0
     except InputError as error:
         print(f"bssgui: {error}", file=sys.stderr)
         return 1

@@ -1,8 +1,6 @@
 """`bssgui enhance`."""
 
 import argparse
-import atexit
-import gc
 import os
 import threading
 from dataclasses import fields, replace
@@ -75,7 +73,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )  # fmt: skip
 
 
-@on_interrupt()
 def run(arguments: argparse.Namespace) -> int:
     if bool(arguments.inputs) == (arguments.device is not None):
         raise InputError("Give either an input file or --device.")
@@ -83,7 +80,6 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.inputs and any(option is not None for option in live_options):
         raise InputError("--seconds, --device-channels and --device-rate go with --device.")
 
-    atexit.register(gc.freeze)  # Collecting Numba's objects would add a quarter second to the exit.
     from bssgui.runtime.documents import load_preset
     from bssgui.runtime.microphones import Wiring
 

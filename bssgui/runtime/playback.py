@@ -2,11 +2,12 @@
 
 import threading
 import time
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
-from bssgui.runtime.microphones import Microphones, Wiring
+from bssgui.runtime.microphones import Wiring
 from bssgui.runtime.monitor import Monitor
 from bssgui.runtime.recording import Recording
 from bssgui.runtime.session import FADE_SECONDS, Session, crossfade
@@ -97,7 +98,9 @@ class Playback(Session):
         with self._lock:
             self.check_stop()
             if (channels, rate) not in self._tapes:
-                self._tapes[channels, rate] = Tape(self.recording, Microphones(channels), rate)
+                self._tapes[channels, rate] = Tape(
+                    self.recording, replace(self.microphones, channels=channels), rate
+                )
             return self._tapes[channels, rate]
 
     def recent(self, seconds: float) -> tuple[np.ndarray, int]:
@@ -150,7 +153,7 @@ class Playback(Session):
         for tape in list(self._tapes.values()):
             if tape.complete and not self._told:
                 self.duration, self._told = tape.n_samples / tape.rate, True
-                self.notices.tell(*self.recording.messages)
+                self.notices.tell(*self.recording.messages, *tape.clipping.messages())
             elif not self._told:
                 self.duration = max(self.duration, tape.n_samples / tape.rate)
 

@@ -6,7 +6,7 @@ from tempfile import SpooledTemporaryFile
 import numpy as np
 
 from bssgui.audio.resampling import Resampler
-from bssgui.runtime.microphones import Microphones
+from bssgui.runtime.microphones import ClippingWatch, Microphones
 from bssgui.runtime.recording import Recording
 
 _MOST_IN_MEMORY = 64 << 20
@@ -22,6 +22,8 @@ class Tape:
         self._microphones = microphones
         self._width = recording.n_streams * len(microphones.channels)
         self._chunks = recording.chunks()
+        self.clipping = ClippingWatch(microphones)
+        self._watched = self.clipping.over(self._chunks)
         self._resampler = Resampler(recording.rate, rate, self._width)
         self._file = SpooledTemporaryFile(_MOST_IN_MEMORY)  # noqa: SIM115
         self._decoding, self._seeking = threading.Lock(), threading.Lock()
@@ -30,7 +32,7 @@ class Tape:
         """Decode one more chunk unless `stop` samples, or all, are there. True if they are."""
         with self._decoding:
             if not self.complete and self.n_samples < stop:
-                chunk = next(self._chunks, None)
+                chunk = next(self._watched, None)
                 if chunk is None:
                     samples = self._resampler.flush()
                 else:
