@@ -13,7 +13,8 @@ from bssgui.core.paper.methods import Conventional, Gated
 from bssgui.core.records import Decision, FilterKind, Filters
 from bssgui.core.settings import MAX_MICROPHONES, Settings
 from bssgui.core.spectra import apply_weights
-from bssgui.core.stft import Analyser, Framing, Synthesiser
+from bssgui.core.stft import Analyser, Framing
+from bssgui.core.synthesis import Synthesiser
 from bssgui.core.tracking.method import Tracking
 
 METHOD_CLASSES: dict[str, type[Method]] = {

@@ -6,7 +6,8 @@ import numpy as np
 
 from bssgui.core.settings import Settings
 from bssgui.core.spatial import METHOD_CLASSES, Paths
-from bssgui.core.stft import Framing, Synthesiser
+from bssgui.core.stft import Framing
+from bssgui.core.synthesis import Synthesiser
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ import numpy as np
 
 from bssgui.core.spatial import Paths, Step
 from bssgui.core.spectra import apply_weights
-from bssgui.core.stft import Framing, Synthesiser
+from bssgui.core.stft import Framing
 from bssgui.core.subtraction import Output
+from bssgui.core.synthesis import Synthesiser
 from bssgui.runtime.tiles import Tile, make_tile
 from bssgui.runtime.views import Detail
 

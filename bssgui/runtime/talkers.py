@@ -23,6 +23,7 @@ from bssgui.runtime.views import TalkerRequest
 _TILE_SECONDS = 3
 _RUN_UP_SECONDS = 0.096
 _LONGEST_SCORED_SECONDS = 300
+_LONGEST_BATCH_SECONDS = 600  # A batch holds all its audio in memory.
 
 Score = tuple[int, float, float] | None
 
@@ -62,7 +63,7 @@ def _mix(tracks: np.ndarray, audible: Sequence[bool]) -> np.ndarray:
 
 
 class RecordedTalkers(Worker):
-    """Rows are the input and then the talkers. Past the batch limit, separation is online."""
+    """Rows are the input and then the talkers. Long recordings are separated online."""
 
     live: Literal[False] = False
 
@@ -76,7 +77,7 @@ class RecordedTalkers(Worker):
         self._progress = 0.0
         self._channels = playback.microphones.at_least(request.n_talkers).channels
         limit = batch_limit_seconds(playback.rate, len(self._channels))
-        self.online = request.online or playback.duration > limit
+        self.online = request.online or playback.duration > min(limit, _LONGEST_BATCH_SECONDS)
         tracks = _Tracks(
             playback.rate, request.n_talkers, self._streamed if self.online else self._batched
         )

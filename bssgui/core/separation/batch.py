@@ -16,7 +16,8 @@ from bssgui.core.separation.leakage import LeakFilter
 from bssgui.core.separation.permutation import repair_permutation
 from bssgui.core.separation.steering import Outputs, steer, to_spectra
 from bssgui.core.separation.streaming import Chain, Demixer
-from bssgui.core.stft import Analyser, Framing, Synthesiser
+from bssgui.core.stft import Analyser, Framing
+from bssgui.core.synthesis import Synthesiser
 
 Progress = Callable[[float], None]
 

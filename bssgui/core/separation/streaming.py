@@ -6,7 +6,8 @@ import numpy as np
 
 from bssgui.core.kernel import kernel
 from bssgui.core.offset import OffsetRemover
-from bssgui.core.stft import Analyser, Framing, Synthesiser
+from bssgui.core.stft import Analyser, Framing
+from bssgui.core.synthesis import Synthesiser
 
 # Of a talker's frame, against the microphone's. Filters for close microphones would otherwise
 # turn a knock on one of them into a bang.
