@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import soundfile
-from PySide6.QtCore import QEvent, QObject
+from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QObject
 
 from bssgui.core.settings import METHODS
 from bssgui.gui.display import make_application
@@ -128,8 +128,8 @@ def redraw_seconds(window, **change) -> float:
 
     began = time.perf_counter()
     window.tuning.edit(**change)
-    run_until(is_loaded, step=0.001)
-    run_until(lambda: not timeline.colours.unfinished and timeline.is_painted, step=0.001)
+    while not (timeline.is_painted and not timeline.colours.unfinished and is_loaded()):
+        QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
     return time.perf_counter() - began
 
 
@@ -156,7 +156,9 @@ def responses(window, name: str, methods, array=None) -> None:
     for method in methods:
         window.tuning.reset()
         window.tuning.choose_method(method)
-        heard = f"{1000 * heard_seconds(window, array):.0f}" if array else "–"
+        heard = (
+            f"{1000 * heard_seconds(window, array):.0f}" if array and method == "tracking" else "–"
+        )
         window.transport.seek(window.studio.session.duration - 40)
         alpha, relearnt = [], []
         for step in range(7):

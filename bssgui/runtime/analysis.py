@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from math import inf
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -18,7 +17,9 @@ from bssgui.runtime.tiles import Tile
 from bssgui.runtime.track import Excerpt, Track
 from bssgui.runtime.views import MAIN, Request, Shown, spatial_part
 
-CACHE_BYTES = 350 << 20
+CACHE_BYTES = 330 << 20
+_LONG_SECONDS = 600
+"""A longer recording cannot be held whole anyway, and needs the room for checkpoints."""
 _AHEAD_SECONDS = 4.0
 _SPARE_TRACKS = 2
 _TRIM_SECONDS = 0.1
@@ -49,6 +50,9 @@ class Analysis(Worker):
         self.excerpt_span: tuple[float, float] | None = None
         self._excerpt: Excerpt | None = None
         self._playback = playback
+        is_long = playback.duration > _LONG_SECONDS
+        self._budget = CACHE_BYTES // 3 if is_long else CACHE_BYTES
+        self._n_spare_tracks = 0 if is_long else _SPARE_TRACKS
         self._request = request
         self._span = (0.0, 0.0)
         self._tracks: dict[Settings, Track] = {}
@@ -248,7 +252,8 @@ class Analysis(Worker):
     def _trim(self, request: Request) -> None:
         """Keep memory bounded by dropping what lies furthest from the view."""
         in_use = [spatial_part(settings) for settings in request.lanes.values()]
-        for key in [key for key in self._tracks if key not in in_use][:-_SPARE_TRACKS]:
+        unused = [key for key in self._tracks if key not in in_use]
+        for key in unused[::-1][self._n_spare_tracks :]:
             del self._tracks[key]
         for lane in self._lanes.keys() - request.lanes.keys():
             del self._lanes[lane]
@@ -263,17 +268,21 @@ class Analysis(Worker):
             elif rendering.sounds:
                 main[index] = replace(rendering, sounds={})
 
-        def distance(key: Settings, index: int) -> float:
-            seconds = self._tracks[key].first_sample(index) / self._tracks[key].framing.rate
-            is_main, span = key == spatial_part(request.lanes[MAIN]), self.excerpt_span
-            if is_main and span and span[0] - 4 <= seconds <= span[1]:
-                return -inf
-            away = max(self._span[0] - seconds, seconds - self._span[1], 0)
-            return away + (0 if is_main else 30 if key in in_use else 600)
+        self._trim_segments(in_use, spatial_part(request.lanes[MAIN]))
 
-        held = [(key, index) for key, track in self._tracks.items() for index in track.segments]
-        excess = sum(self._tracks[key].segments[index].n_bytes for key, index in held) - CACHE_BYTES
-        if excess > 0:
-            for key, index in sorted(held, key=lambda each: -distance(*each)):
-                if excess > -CACHE_BYTES / 10 and distance(key, index) > -inf:
-                    excess -= self._tracks[key].segments.pop(index).n_bytes
+    def _trim_segments(self, in_use: list[Settings], main: Settings) -> None:
+        tracks = self._tracks
+        held = sum(each.n_bytes for track in tracks.values() for each in track.segments.values())
+        if held <= self._budget:
+            return
+        (start, end), excerpt = self._span, self.excerpt_span
+        far: list[tuple[float, int, Track]] = []
+        for key, track in tracks.items():
+            handicap = 0 if key == main else 30 if key in in_use else 600
+            for index in track.segments:
+                seconds = track.first_sample(index) / track.framing.rate
+                if not (key == main and excerpt and excerpt[0] - 4 <= seconds <= excerpt[1]):
+                    far.append((max(start - seconds, seconds - end, 0) + handicap, index, track))
+        for _, index, track in sorted(far, key=lambda each: -each[0]):
+            if held > 0.9 * self._budget:
+                held -= track.segments.pop(index).n_bytes

@@ -31,15 +31,16 @@ def measure_excerpt(
     blocks: list[Block] = []
     heard, cleaned, errors = [], [], np.zeros(2)
     for segment in excerpt.segments:
-        outputs, own_blocks, own = subtract(track, segment, settings)
-        blocks += [block for block in own_blocks if block.end > start and block.start < end]
-        heard.append(np.concatenate([paths.microphone for paths, _ in segment.paths])[own])
-        cleaned.append(np.concatenate([output.audio for output in outputs])[own])
-        for (paths, block_end), output in zip(segment.paths, outputs, strict=True):
-            in_span = start - 1 < paths.first_frame * framing.frame_seconds < end
-            if "sdr_estimate" in names and in_span and block_end:
-                errors += _estimated_error(paths, output, block_end.decision.voiced)
-    origin = excerpt.segments[0].paths[0][0].first_frame * framing.frame_seconds
+        output, own_blocks, own = subtract(track, segment, settings)
+        inside = [block for block in own_blocks if block.end > start and block.start < end]
+        blocks += inside
+        heard.append(segment.paths.microphone[own])
+        cleaned.append(output.audio[own])
+        for block in inside if "sdr_estimate" in names else ():
+            edges = (round(time / framing.frame_seconds) for time in (block.start, block.end))
+            frames = slice(*(edge - segment.paths.first_frame for edge in edges))
+            errors += np.nan_to_num(_estimated_error(segment.paths, output, frames, block.voiced))
+    origin = excerpt.segments[0].paths.first_frame * framing.frame_seconds
     span = slice(*(max(round((time - origin) * framing.rate), 0) for time in (start, end)))
     before, after = np.concatenate(heard)[span], np.concatenate(cleaned)[span]
 
@@ -76,14 +77,16 @@ def _stoi(speech: np.ndarray, output: np.ndarray, rate: int) -> float:
     return float(stoi(*(resample(x, rate, _STOI_RATE) for x in (speech, output)), _STOI_RATE))
 
 
-def _estimated_error(paths: Paths, output: Output, voiced: bool) -> tuple[float, float]:
+def _estimated_error(
+    paths: Paths, output: Output, frames: slice, voiced: bool
+) -> tuple[float, float]:
     """The primary path's speech energy, and that of speech removed plus noise left."""
     if paths.shares is None:
         return 0, 0
-    heard, expected = power(paths.primary[:, 0]), paths.shares.primary
-    speech = np.where(voiced & (heard > _CLEARLY_SPEECH * expected), heard - expected, 0)
-    noise = heard - speech
-    return speech.sum(), ((1 - output.gain) ** 2 * speech + output.gain**2 * noise).sum()
+    heard, expected = power(paths.primary[frames, 0]), paths.shares.primary[frames]
+    speech = (voiced & (heard > _CLEARLY_SPEECH * expected)) * (heard - expected)
+    noise, gain = heard - speech, output.gain[frames]
+    return speech.sum(), ((1 - gain) ** 2 * speech + gain**2 * noise).sum()
 
 
 def _pauses(blocks: Sequence[Block], times: np.ndarray, has_references: bool) -> np.ndarray:

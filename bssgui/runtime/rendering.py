@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bssgui.core.meter import Meter, measure
+from bssgui.core.meter import Energies, Meter, measure
 from bssgui.core.records import Block
 from bssgui.core.settings import Settings
 from bssgui.core.subtraction import Output, Subtractor
@@ -45,40 +45,33 @@ class Rendering:
 
 def subtract(
     track: Track, segment: Segment, settings: Settings
-) -> tuple[list[Output], list[Block], slice]:
-    """An output for each of the segment's paths, its blocks, and which samples are its own.
-
-    They equal what a run from the start gives.
-    """
-    framing = track.framing
-    subtractor, meter = Subtractor(framing, track.n_streams), Meter(framing, track.positions)
-    outputs, blocks = [], []
-    for paths, block_end in segment.paths:
-        outputs.append(subtractor.push(paths, settings))
-        blocks += meter.push(measure(paths, outputs[-1]), block_end)
+) -> tuple[Output, list[Block], slice]:
+    """The output and blocks that a run from the start gives, and which samples are its own."""
+    framing, paths = track.framing, segment.paths
+    output = Subtractor(framing, track.n_streams).push(paths, settings)
+    meter, energies = Meter(framing, track.positions), measure(paths, output)
+    meter.push(energies, None)
+    nothing = Energies(energies.true[:0], energies.estimated[:0])
+    blocks = [block for end in segment.block_ends for block in meter.push(nothing, end)]
     lag = framing.lag_frames * framing.hop
-    left = track.tape.n_samples - segment.paths[0][0].first_frame * framing.hop
-    return outputs, blocks, slice(lag, lag + left)
+    return output, blocks, slice(lag, lag + track.tape.n_samples - paths.first_frame * framing.hop)
 
 
 def render(
     track: Track, segment: Segment, settings: Settings, layers: Collection[str], audible: bool
 ) -> Rendering:
-    framing = track.framing
-    outputs, blocks, own = subtract(track, segment, settings)
-    first_sample = segment.paths[0][0].first_frame * framing.hop
-    sounds = Sounds(framing)
-    steps = zip(segment.paths, outputs, strict=True)
-    heard = [sounds.push(paths, output) for (paths, _), output in steps if audible]
+    framing, paths = track.framing, segment.paths
+    output, blocks, own = subtract(track, segment, settings)
     tiles = {layer: segment.tiles[layer] for layer in layers}
     if "output" in layers:
-        spectra = np.concatenate([output.spectra for output in outputs[:-1] or outputs])
-        tiles["output"] = [make_tile(spectra, first_sample // framing.hop, framing)]
-    cleaned = np.concatenate([output.audio[:, 0] for output in outputs])[own]
+        spectra = output.spectra[: segment.n_frames]
+        tiles["output"] = [make_tile(spectra, paths.first_frame, framing)]
+    cleaned = output.audio[own, 0]
+    sounds = Sounds(framing).push(paths, output) if audible else {}
     return Rendering(
         settings,
         framing.rate,
-        first_sample,
+        paths.first_frame * framing.hop,
         len(cleaned),
         [
             Shown(block, settings, detail if layers else None)
@@ -86,7 +79,5 @@ def render(
         ],
         loudness(cleaned, framing.rate),
         tiles,
-        {name: np.concatenate([each[name] for each in heard])[own] for name in heard[0]}
-        if audible
-        else {},
+        {name: sound[own] for name, sound in sounds.items()},
     )

@@ -118,7 +118,7 @@ class Studio:
             return Activity(f"Opening {self._opening.source.name}", None, self._cancel_opening)
         if self._tasks:
             return Activity(self._tasks[0].title, self._tasks[0].progress, self._tasks[0].stop)
-        if name := self._preparation.current:
+        if self.session and (name := self._preparation.current):
             return Activity(f"Preparing {name}, slow only once", self._preparation.progress)
         if self.separating and self.talkers and self.talkers.progress < 1:
             return Activity("Separating", self.talkers.progress, self.talkers.stop)
@@ -131,7 +131,7 @@ class Studio:
             self._change_over(self._opening)
         elif self._opening and self._opening.session.failed:
             self._opening = None
-        if self._preparation.ident is None and not (self._opening and self.session is None):
+        if self._preparation.ident is None and self.session:
             self._preparation.start()  # After the first source, which is then seen sooner.
         for task in [task for task in self._tasks if not task.is_alive()]:
             self._tasks.remove(task)

@@ -9,7 +9,7 @@ from bssgui.audio.resampling import Resampler
 from bssgui.runtime.microphones import ClippingWatch, Microphones
 from bssgui.runtime.recording import Recording
 
-_MOST_IN_MEMORY = 64 << 20
+_MOST_IN_MEMORY = 16 << 20
 
 
 class Tape:

@@ -1,12 +1,15 @@
 """One spatial stage over a recording, a few seconds at a time and in any order."""
 
 from bisect import bisect_right
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
+from bssgui.core.noise_memory import NoiseShares
 from bssgui.core.settings import Settings
 from bssgui.core.spatial import BlockEnd, Paths, SpatialStage, Step
 from bssgui.runtime.drawing import SECOND_ORDER, block_detail, second_order_tiles, step_tiles
@@ -15,22 +18,50 @@ from bssgui.runtime.tiles import Tile
 from bssgui.runtime.views import Detail
 
 _SEGMENT_SECONDS = 3
-_MOST_CHECKPOINTED_CHANNELS = 600
+_CHECKPOINTS_MEGABYTES = 40
 
 
 @dataclass(frozen=True, eq=False)
 class Segment:
-    """Whole blocks, ready for subtraction. The last paths only complete the last samples."""
+    """Whole blocks, ready for subtraction."""
 
-    paths: list[tuple[Paths, BlockEnd | None]]
+    paths: Paths
+    n_frames: int
+    """Those of the paths that are its own. The rest only complete its last samples."""
+    block_ends: list[BlockEnd]
     details: list[Detail]
     layers: frozenset[str]
     tiles: dict[str, list[Tile]]
 
     @cached_property
     def n_bytes(self) -> int:
-        # The primary path is a half to two thirds of it all.
-        return 2 * sum(paths.primary.nbytes for paths, _ in self.paths)
+        paths = self.paths
+        arrays = [paths.primary, paths.noise_ratio, paths.microphone, paths.reference]
+        arrays += [paths.noise_ratio] if paths.shares else []
+        arrays += [tile.pixels for tiles in self.tiles.values() for tile in tiles]
+        return sum(array.nbytes for array in arrays)
+
+
+def _joined(parts: Sequence[Paths]) -> Paths:
+    """In one piece, since α and β are then applied in a quarter of the calls."""
+    shares = None
+    if any(part.shares for part in parts):
+        known = [part.shares or _unknown_shares(part) for part in parts]
+        primary, totals = zip(*((each.primary, each.totals) for each in known), strict=True)
+        shares = NoiseShares(np.concatenate(primary), np.concatenate(totals))
+    return Paths(
+        parts[0].first_frame,
+        np.concatenate([part.primary for part in parts]),
+        np.concatenate([part.noise_ratio for part in parts]),
+        np.concatenate([part.microphone.T for part in parts], axis=1).T,
+        np.concatenate([part.reference.T for part in parts], axis=1).T,
+        shares,
+    )
+
+
+def _unknown_shares(paths: Paths) -> NoiseShares:
+    ratio = paths.noise_ratio
+    return NoiseShares(np.full_like(ratio, np.nan), np.full((len(ratio), 4), np.nan))
 
 
 class Excerpt(NamedTuple):
@@ -67,8 +98,9 @@ class Track:
         self._block_start = stage.block_start
         self._cursor: _Cursor | None = None
         self._checkpoints = [_Cursor(0, stage, [])]
-        load = duration / self._seconds_each * stage.method.n_channels
-        self._checkpoint_every = max(5, int(load / _MOST_CHECKPOINTED_CHANNELS))
+        megabytes_each = 0.3 + 0.03 * stage.method.n_channels**2
+        megabytes = megabytes_each * duration / self._seconds_each
+        self._checkpoint_every = max(5, int(megabytes / _CHECKPOINTS_MEGABYTES))
 
     def first_sample(self, index: int) -> int:
         return self._block_start(index * self._blocks_each) * self.framing.hop
@@ -111,7 +143,8 @@ class Track:
     def _segment(self, steps: list[Step], layers: frozenset[str]) -> Segment:
         tiles: dict[str, list[Tile]] = {layer: [] for layer in layers}
         block: list[Step] = []
-        for step in steps if self._cursor is None else steps[:-1]:
+        own = steps if self._cursor is None else steps[:-1]
+        for step in own:
             drawn = step_tiles(step, self.framing, layers)
             block.append(step)
             if step.block_end:
@@ -121,7 +154,9 @@ class Track:
             for layer in drawn.keys() & layers:
                 tiles[layer].append(drawn[layer])
         return Segment(
-            [(step.paths, step.block_end) for step in steps],
+            _joined([step.paths for step in steps]),
+            sum(len(step.spectra) for step in own),
+            [step.block_end for step in steps if step.block_end],
             [block_detail(step, self.framing) for step in steps if step.block_end],
             layers,
             tiles,
