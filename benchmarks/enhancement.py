@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from ssspy.bss.iva import AuxLaplaceIVA
 
 import bssgui
 from benchmarks import wide_scenes
+from benchmarks.paper import print_table
 from benchmarks.wide_scenes import RATE, RECORDED, Case, Material
 from bssgui.core.metrics import si_sdr
 
@@ -87,13 +88,6 @@ SEPARATORS: dict[str, Enhance] = {
     "pyroomacoustics ILRMA": partial(separate, ilrma),
     "ssspy AuxIVA": partial(separate, auxiva),
 }
-
-
-def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    print(f"## {title}\n")
-    for row in header, ["---"] * len(header), *rows:
-        print(f"| {' | '.join(row)} |")
-    print(flush=True)
 
 
 def show(gains: Sequence[float]) -> str:

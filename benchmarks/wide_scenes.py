@@ -126,7 +126,7 @@ def clatter(seconds: int = 60) -> np.ndarray:
 
 
 def synthetic_material() -> Material:
-    """The sample voices and station noise, with pink noise, clatter and a babble of those voices."""
+    """The sample voices and station noise, with pink noise, clatter and those voices babbling."""
     voices = {name: samples.load_voice(name) for name in samples.VOICES}
     white = np.fft.rfft(np.random.default_rng(0).normal(size=60 * RATE))
     pink = np.fft.irfft(white / np.sqrt(np.fft.rfftfreq(60 * RATE, 1 / RATE).clip(30)))

@@ -55,7 +55,7 @@ def test_the_opening_scene_is_clean_from_the_first_second():
     turns = tuple(talker.turns[0] for talker in SCENES["station"].layout.talkers)
     case = wide_scenes.Case("station", scene.speech, scene.noise, turns)
     result = case.enhance()
-    assert case.si_sdr_gain(result.audio) >= 6.5
+    assert case.si_sdr_gain(result.audio) >= 7
     assert min(case.first_second_nrr(result.blocks)) >= 8
     assert np.mean(case.labels_right(result.blocks)) >= 0.95
     pause = slice(20 * RATE, 26 * RATE)
@@ -120,6 +120,14 @@ def test_clatter_is_not_a_talker():
     result = case.enhance()
     assert np.mean(case.labels_right(result.blocks)) >= 0.9
     assert case.si_sdr_gain(result.audio) >= 4
+
+
+def test_a_talker_in_the_last_ones_null_is_not_lost():
+    voice, hiss = load_voice("john"), wide_scenes.synthetic_material().noises["pink"]
+    case = wide_scenes.plain_scene(voice, hiss, 2, ((3, 9), (12, 16)), (-60, 60))
+    result = case.enhance()
+    assert all(block.voiced for block in result.blocks[12:])
+    assert replace(case, turns=((12, 14),)).si_sdr_gain(result.audio) >= 4
 
 
 @pytest.mark.parametrize("step_db", [15, 60])

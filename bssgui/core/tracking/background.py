@@ -14,6 +14,8 @@ _SWING_BAND_HZ = (200, 3400)
 # In dB. Steady noise swings by about 1, and a voice with no noise behind it by 4 or more.
 _CALM_SWING, _LIVELY_SWING, _FIRST_SWING = 2.2, 3.0, 6.0
 _DB_PER_DOUBLING = 3.0
+# The low-delay window leaks into the gaps between harmonics, so the same voice swings less.
+_LEAKY_WINDOW_SCALE = 1.2
 
 
 class Background(NamedTuple):
@@ -29,13 +31,15 @@ class Background(NamedTuple):
     swing: np.ndarray
     """One number: how far the level strays from its trend."""
     band: tuple[int, int]
+    swing_scale: float
 
 
 def new_background(framing: Framing) -> Background:
     level, trend, floor = np.zeros((3, framing.n_bins), np.float32)
     lows = np.full((_FLOOR_PARTS, framing.n_bins), np.inf, np.float32)
     low, high = np.searchsorted(framing.frequencies, _SWING_BAND_HZ).tolist()
-    return Background(level, trend, lows, floor, np.array([_FIRST_SWING]), (low, high))
+    scale = _DB_PER_DOUBLING * (1 if framing.span == framing.n_fft else _LEAKY_WINDOW_SCALE)
+    return Background(level, trend, lows, floor, np.array([_FIRST_SWING]), (low, high), scale)
 
 
 @kernel
@@ -47,7 +51,7 @@ def follow_background(
     Returns the calm, from 0 to 1: how sure it is that the floor is noise, and not the quietest
     part of a voice.
     """
-    level, trend, lows, floor, swing, (low, high) = background
+    level, trend, lows, floor, swing, (low, high), swing_scale = background
     n_bins, first_step = len(level), np.float32(1 / (index + 1))
     step = max(step_size(seconds, _LEVEL_SECONDS), first_step)
     for f in range(n_bins - 2):
@@ -70,6 +74,6 @@ def follow_background(
         trend[f] += step * change
         total += abs(change)
     if index > 0:
-        now = _DB_PER_DOUBLING * total / max(high - low, 1)
+        now = swing_scale * total / max(high - low, 1)
         swing[0] += step_size(seconds, _SWING_SECONDS) * (now - swing[0])
     return ramp(swing[0], _LIVELY_SWING, _CALM_SWING)

@@ -16,6 +16,7 @@ _SURGE_SECONDS = 0.24
 # In steady noise, a surge is more likely a new talker: there it stays slow and small.
 _STEADY_CAP, _CAP_PER_BIN = np.float32(1.2), np.float32(0.005)
 _BURSTY_CAP, _BURSTY_SPEED = np.float32(230.0), np.float32(7.5)
+_CAREFREE_SNR = 2000.0
 
 # Steady noise hardly ever reaches the crest. One loud knock counts no more than the cap.
 _CREST, _EXCESS_CAP = np.float32(9.5), np.float32(52.0)
@@ -28,22 +29,23 @@ class Bursts(NamedTuple):
     """The noise of this moment against the usual noise."""
     burstiness: np.ndarray
     """By how much the noise has passed the crest, on average, while nobody talked."""
+    wariness: np.ndarray
+    """The same, but fading beside a talker who is far louder than any burst."""
     waiting: np.ndarray
     """`(2, n_bins)`: the excess of the last two stretches, which may yet prove to start a word."""
 
 
 def new_bursts(n_bins: int) -> Bursts:
-    return Bursts(
-        np.ones(n_bins, np.float32), np.zeros(n_bins, np.float32), np.zeros((2, n_bins), np.float32)
-    )
+    burstiness, wariness = np.zeros((2, n_bins), np.float32)
+    return Bursts(np.ones_like(wariness), burstiness, wariness, np.zeros((2, n_bins), np.float32))
 
 
 @kernel
-def follow_surge(bursts: Bursts, components: Components, seconds: float) -> None:
+def follow_surge(bursts: Bursts, components: Components, voice_snr: float, seconds: float) -> None:
     """Measure the noise of this moment in the components that the talker does not reach."""
     power, share, echo = components.power, components.share, components.echo
     heard, weights = components.scratch[0], components.scratch[1]
-    surge, burstiness, _ = bursts
+    surge, burstiness, wariness, _ = bursts
     n_channels, n_bins = power.shape
     for f in range(n_bins):
         weights[f] = heard[f] = _USUAL_WEIGHT
@@ -55,9 +57,12 @@ def follow_surge(bursts: Bursts, components: Components, seconds: float) -> None
             heard[f] += clear * clear * power[i, f]
     blur(heard, weights, *_SURGE_BLUR)
     step = step_size(seconds, _SURGE_SECONDS)
+    concern = np.float32(max(1 / (1 + (voice_snr / _CAREFREE_SNR) ** 2), 1e-6))
     for f in range(n_bins):
-        speed = _BURSTY_SPEED * burstiness[f]
-        cap = _STEADY_CAP + _CAP_PER_BIN * np.float32(f) + _BURSTY_CAP * burstiness[f]
+        wariness[f] = concern * burstiness[f] + TINY
+    for f in range(n_bins):
+        speed = _BURSTY_SPEED * wariness[f]
+        cap = _STEADY_CAP + _CAP_PER_BIN * np.float32(f) + _BURSTY_CAP * wariness[f]
         surge[f] += (step + speed) / (ONE + speed) * (min(heard[f] / weights[f], cap) - surge[f])
 
 
@@ -66,7 +71,7 @@ def learn_burstiness(
     bursts: Bursts, components: Components, frames_away: int, trust: np.float32, seconds: float
 ) -> None:
     """Take in a frame. `frames_away` counts those since the talker was last present."""
-    _, burstiness, waiting = bursts
+    _, burstiness, _, waiting = bursts
     power, loudest = components.power, components.scratch[0]
     n_channels, n_bins = power.shape
     if frames_away == 0:

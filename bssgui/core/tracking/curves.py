@@ -52,7 +52,7 @@ def step_size(frame_seconds: float, memory_seconds: float) -> np.float32:
 
 
 @kernel
-def ramp(value: float, start: float, end: float) -> np.float32:
+def ramp(value: float | np.float32, start: float, end: float) -> np.float32:
     """0 up to `start`, 1 from `end` on, and straight between them."""
     return np.float32(min(max((value - start) / (end - start), 0.0), 1.0))
 

@@ -13,7 +13,7 @@ from bssgui.core.stft import Framing
 from bssgui.core.tracking.background import Background, follow_background, new_background
 from bssgui.core.tracking.bursts import Bursts, follow_surge, learn_burstiness, new_bursts
 from bssgui.core.tracking.components import Components, new_components
-from bssgui.core.tracking.curves import HALF, ONE, TINY, ZERO
+from bssgui.core.tracking.curves import HALF, ONE, TINY, ZERO, ramp
 from bssgui.core.tracking.gains import bound_snr, estimate_snr, set_gains
 from bssgui.core.tracking.learning import Weights, set_loading, share_out, weigh_noise, weigh_talker
 from bssgui.core.tracking.pencil import Pencil, new_pencil, refine
@@ -25,11 +25,22 @@ from bssgui.core.tracking.presence import Presence, kurtosis_score, new_presence
 _SOLVE_SECONDS = 0.096
 # Subtraction fades in once the level has been calm, or nobody has talked for a while.
 _TRUST_SECONDS, _LONG_ABSENCE_SECONDS = 0.25, 1.5
+# Until pauses this long have been heard, it holds back where the voice is this far above the noise.
+_CONFIRMING_SECONDS, _RISKY_SNR = (0.5, 1.0), 150.0
 _SILENT_POWER, _LARGEST_POWER = 1e-20, 1e12
 _LARGEST_GAIN_RATIO = np.float32(1.5)
 
 _STATUS = np.dtype(
-    [("n_heard", "i8"), ("unbroken", "i8"), ("away", "i8"), ("score", "f8"), ("trust", "f8")]
+    [
+        ("n_heard", "i8"),
+        ("unbroken", "i8"),  # Frames since digital silence.
+        ("away", "i8"),  # Frames since the talker was present.
+        ("pause_seconds", "f8"),  # In all.
+        ("score", "f8"),
+        ("voice_snr", "f8"),
+        ("trust", "f8"),  # From 0 to 1, that what was learnt as noise is noise.
+        ("depth", "f8"),  # How much of the subtraction is applied.
+    ]
 )
 
 
@@ -46,8 +57,7 @@ class Tracker(NamedTuple):
     moments: np.ndarray
     """`(2, n_channels, n_bins)`: sums of the components' powers and of their squares."""
     status: np.ndarray
-    """One record: frames heard in all, since digital silence and since the talker; K_s; and the
-    trust, from 0 to 1, that what was learnt as noise is noise."""
+    """One record of counters and scores."""
     vectors: np.ndarray
     """Room for a frame as heard, for its components and for a factor, laid out as `planes`."""
     frame_seconds: float
@@ -106,29 +116,36 @@ def track(
             multiply(pencil.demixing, heard, separated)
             _measure(separated, components.power, tracker.moments)
 
-            follow_surge(bursts, components, seconds)
+            follow_surge(bursts, components, status.voice_snr, seconds)
             fit = estimate_snr(components, bursts, pitch, status.score >= threshold, seconds)
-            bound_snr(components, bursts, seconds)
+            status.voice_snr = bound_snr(components, bursts, seconds)
             set_gains(components, surge, seconds)
 
             status.score = kurtosis_score(presence, index, components.lead, surge, fit)
             present = status.score >= threshold
             status.away = 0 if present else status.away + 1
+            status.pause_seconds += 0.0 if present else seconds
+            confirmed = ramp(status.pause_seconds, *_CONFIRMING_SECONDS)
             assurance = ONE if status.away * seconds > _LONG_ABSENCE_SECONDS else calm
             status.trust = min(status.trust + assurance * seconds / _TRUST_SECONDS, 1.0)
+            status.depth = status.trust / (
+                1 + (1 - confirmed) * (status.voice_snr / _RISKY_SNR) ** 2
+            )
 
-            weigh_noise(weights, pencil.noise, components, bursts, floor, calm, present, seconds)
+            weigh_noise(
+                weights, pencil.noise, components, bursts, floor, calm, confirmed, present, seconds
+            )
             accumulate(pencil.noise, weights.keep, weights.add, heard)
             weigh_talker(weights, components, surge, present, seconds)
             accumulate(pencil.talker, weights.keep, weights.add, heard)
             learn_burstiness(bursts, components, status.away, np.float32(status.trust), seconds)
 
-        trust = np.float32(status.trust)
-        _write_primary(pencil, components.gains, trust, separated, spare, primary[t])
+        depth = np.float32(status.depth)
+        _write_primary(pencil, components.gains, depth, separated, spare, primary[t])
         _write_reference(pencil, reference[t])
         for f in range(len(surge)):
             # At the default α of 2, `Tracking.gain` makes this component 0's Wiener gain.
-            noise_ratio[t, f] = HALF * trust / (components.snr[f] + (ONE - trust) + TINY)
+            noise_ratio[t, f] = HALF * depth / (components.snr[f] + (ONE - depth) + TINY)
 
 
 @kernel
@@ -162,7 +179,7 @@ def _measure(separated: np.ndarray, power: np.ndarray, moments: np.ndarray) -> N
 def _write_primary(
     pencil: Pencil,
     gains: np.ndarray,
-    trust: np.float32,
+    depth: np.float32,
     total: np.ndarray,
     factor: np.ndarray,
     primary: np.ndarray,
@@ -175,7 +192,7 @@ def _write_primary(
             total[j, 0, f], total[j, 1, f] = 1.0 if j == 0 else 0.0, 0.0
     for i in range(1, n_channels):
         for f in range(n_bins):
-            change = trust * (min(gains[i, f] / (gains[0, f] + TINY), _LARGEST_GAIN_RATIO) - ONE)
+            change = depth * (min(gains[i, f] / (gains[0, f] + TINY), _LARGEST_GAIN_RATIO) - ONE)
             factor[0, f], factor[1, f] = change * mixing[i, 0, 0, f], change * mixing[i, 0, 1, f]
         add_multiple(total, factor, demixing[i])
     for j in range(n_channels):

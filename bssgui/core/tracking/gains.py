@@ -25,6 +25,7 @@ from bssgui.core.tracking.pitch import Pitch, best_comb
 
 # Component 0. Terms that are not cues are base-2 logarithms of their factors.
 _BIAS, _ABSENT = np.float32(-7.3), np.float32(-0.94)
+# Noise alone seldom puts a minor component this far above component 0.
 _MINOR_HANDICAP = np.float32(4)
 _OWN = cue(0.72, 0.75)
 _ENVELOPE_WEIGHT = np.float32(0.97)
@@ -34,7 +35,7 @@ _KEPT = cue(0.097, 0.12)
 _ECHO = cue(0.25, 0.15)
 _USUAL, _USUAL_CAP = cue(0.18, 0.064), np.float32(50)
 _SURGE = cue(-0.6)
-_BURSTINESS = cue(-0.48, 0.13)
+_WARINESS = cue(-0.48, 0.13)
 _BIN = cue(0.35, 8)
 _RUMBLE, _RUMBLE_BINS = np.float32(-3.5), np.float32(4.0)
 _COMB_WEIGHT, _COMB_BINS = np.float32(8.4), np.float32(180.0)
@@ -65,7 +66,7 @@ def estimate_snr(
     power, lead, kept = components.power, components.lead, components.kept[0]
     snr, nearby, echo, usual = components.snr, components.nearby, components.echo, components.usual
     own, envelope, ripple = components.scratch[0], components.scratch[1], components.scratch[2]
-    surge, burstiness, _ = bursts
+    surge, _, wariness, _ = bursts
     n_bins, n_low_bins = len(lead), pitch.combs.shape[1]
     for f in range(n_bins):
         lead[f] = power[0, f]
@@ -92,7 +93,7 @@ def estimate_snr(
             + weigh(_ECHO, echo[f])
             + weigh(_USUAL, min(usual[f], _USUAL_CAP))
             + weigh(_SURGE, surge[f])
-            + weigh(_BURSTINESS, burstiness[f])
+            + weigh(_WARINESS, wariness[f])
             + weigh(_BIN, position)
             + _RUMBLE / (ONE + (position / _RUMBLE_BINS) ** 4)
         )
@@ -105,10 +106,13 @@ def estimate_snr(
 
 
 @kernel
-def bound_snr(components: Components, bursts: Bursts, seconds: float) -> None:
-    """Keep the SNR within what the voice's loudness makes plausible."""
+def bound_snr(components: Components, bursts: Bursts, seconds: float) -> float:
+    """Keep the SNR within what the voice's loudness makes plausible.
+
+    Returns the SNR of the whole voice band, rising at once and falling over seconds.
+    """
     kept, snr, unit = components.kept[0], components.snr, components.unit
-    loudness, burstiness = components.loudness, bursts.burstiness
+    loudness, wariness = components.loudness, bursts.wariness
     low, high = _VOICE_BINS
     speech = usual = 0.0
     noise = 1e-30
@@ -121,8 +125,9 @@ def bound_snr(components: Components, bursts: Bursts, seconds: float) -> None:
     least = np.float32(min(usual / noise / _QUIET_ROOM_SNR, _QUIET_ROOM_SNR))
     for f in range(len(snr)):
         plausible = level / (unit[f] * (ONE + (np.float32(f) / _KNEE_BINS) ** 2)) + _LEAST_PLAUSIBLE
-        snr[f] /= ONE + _DOUBT * burstiness[f] / (ONE + burstiness[f]) * snr[f] / plausible
+        snr[f] /= ONE + _DOUBT * wariness[f] / (ONE + wariness[f]) * snr[f] / plausible
         snr[f] += least
+    return (usual + loudness[0] + speech) / noise
 
 
 @kernel

@@ -16,9 +16,11 @@ _PAUSE_LIMIT = 1.4
 # Within a turn, bins count where the talker is weaker than this, and only while the level is calm.
 _TURN_LIMIT, _TURN_WEIGHT, _LEAST_CALM = 0.25, 0.48, 0.1
 # A covariance with less than this behind it cannot tell which bins those are.
-_YOUNG_SECONDS = 0.3
+_YOUNG_SECONDS = 0.15
 # The noise is pulled to between these multiples of the floor, whatever the talker is thought to do.
 _ABOVE_FLOOR, _BELOW_FLOOR, _PULL_SECONDS = 5.0, 0.5, 0.05
+# Until a pause has been heard, much of what was learnt may be the talker.
+_FIRST_ABOVE_FLOOR = 1.8
 # The floor is usually half the noise. When it is higher across the band, the noise has risen.
 _RISEN_FLOOR, _RISEN_TARGET, _RISE_BINS = (-0.27, 0.23), 1.5, 128
 
@@ -55,18 +57,19 @@ def weigh_noise(
     bursts: Bursts,
     floor: np.ndarray,
     calm: np.float32,
+    confirmed: np.float32,
     present: bool,
     seconds: float,
 ) -> None:
-    """Set this frame's update of the noise's covariance."""
+    """Set this frame's update of the noise's covariance. `confirmed` says if it heard a pause."""
     mass, _, keep, add = weights
     nearby, snr, echo, usual = components.nearby, components.snr, components.echo, components.usual
-    surge, burstiness, _ = bursts
+    surge, burstiness, _, _ = bursts
     n_bins = len(mass)
     for f in range(n_bins):
         add[f] = _PAUSE_LIMIT / max(nearby[f] * surge[f], _PAUSE_LIMIT)
     if present:
-        weight = _TURN_WEIGHT * max(calm, _LEAST_CALM)
+        weight = _TURN_WEIGHT * max(np.float64(calm), _LEAST_CALM)
         for f in range(n_bins):
             quiet = weight / (1 + ((snr[f] + echo[f]) / _TURN_LIMIT) ** 2)
             add[f] = max(quiet, calm * add[f] / (1 + (mass[f] * seconds / _YOUNG_SECONDS) ** 4))
@@ -77,9 +80,10 @@ def weigh_noise(
         total += rough_log2(np.float32(floor[f] / keep[f]))
     rise = ramp(total / n_rise_bins, *_RISEN_FLOOR)
     lowest, pull = _BELOW_FLOOR + rise * _RISEN_TARGET, seconds / _PULL_SECONDS
+    highest = _FIRST_ABOVE_FLOOR + confirmed * (_ABOVE_FLOOR - _FIRST_ABOVE_FLOOR)
     for f in range(n_bins):
         room = floor[f] / keep[f]
-        down, up = min(_ABOVE_FLOOR * room, 1.0), min(max(lowest * room, 1.0), 2.0)
+        down, up = min(highest * room, 1.0), min(max(lowest * room, 1.0), 2.0)
         scale = 1 + pull * (down - 1 + calm * (up - 1))
         # A level that needs pulling casts doubt on the rest of what was learnt.
         mass[f] = min(mass[f] * min(scale, 1 / scale) + add[f], _NOISE_SECONDS / seconds)

@@ -54,6 +54,7 @@ class Tracking(Method):
         n_heard = int(tracker.status[0]["n_heard"])
         count, self._n_heard = n_heard - self._n_heard, n_heard
         second, fourth = tracker.moments
+        # Of the real part, as in the paper.
         kurtosis = np.where(second > 0, 1.5 * count * fourth / (second**2 + 1e-100) - 3, 0)
         tracker.moments[:] = 0
         score = float(tracker.status[0]["score"]) if count else 0.0

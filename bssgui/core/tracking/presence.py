@@ -11,7 +11,7 @@ from bssgui.core.stft import Framing
 from bssgui.core.tracking.curves import ONE, ZERO, ramp
 
 WINDOW_SECONDS = 1.0
-_VOICE_BAND_HZ = (90, 1500)
+VOICE_BAND_HZ = (90, 1500)
 # Clatter is as peaky as speech, so peaks count in full only in frames that fit a pitch.
 _UNVOICED_FIT, _VOICED_FIT = 0.18, 0.35
 _UNVOICED_PEAK = np.float32(8)
@@ -35,7 +35,7 @@ class Presence(NamedTuple):
 
 
 def new_presence(framing: Framing) -> Presence:
-    low, high = np.searchsorted(framing.frequencies, _VOICE_BAND_HZ).tolist()
+    low, high = np.searchsorted(framing.frequencies, VOICE_BAND_HZ).tolist()
     history = np.ones((int(WINDOW_SECONDS / framing.frame_seconds), high - low), np.float32)
     return Presence(history, np.zeros((2, high - low), np.float32), low)
 
