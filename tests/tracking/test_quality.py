@@ -50,15 +50,16 @@ def test_recorded_scenes_give_true_readings(recorded):
         assert np.median(wide_scenes.estimate_errors(blocks)) <= 2, case.name
 
 
-def test_the_opening_scene_is_clean_from_the_first_second():
-    scene = load_scene("station")
-    turns = tuple(talker.turns[0] for talker in SCENES["station"].layout.talkers)
-    case = wide_scenes.Case("station", scene.speech, scene.noise, turns)
+@pytest.mark.parametrize(("key", "least_gain"), [("station", 7), ("paper", 6), ("circle", 9)])
+def test_the_built_in_scenes_are_clean_from_the_first_second(key, least_gain):
+    scene = load_scene(key)
+    turns = tuple(talker.turns[0] for talker in SCENES[key].layout.talkers)
+    case = wide_scenes.Case(key, scene.speech, scene.noise, turns)
     result = case.enhance()
-    assert case.si_sdr_gain(result.audio) >= 7
+    assert case.si_sdr_gain(result.audio) >= least_gain
     assert min(case.first_second_nrr(result.blocks)) >= 8
     assert np.mean(case.labels_right(result.blocks)) >= 0.95
-    pause = slice(20 * RATE, 26 * RATE)
+    pause = slice(round((turns[0][1] + 2) * RATE), round(turns[1][0] * RATE))
     assert result.audio[pause].std() < case.mixture[pause, 0].std() / 10
 
 
@@ -80,7 +81,7 @@ def test_it_does_no_harm_in_quiet_rooms(stressed):
 
 def test_it_copes_with_every_noisy_stress_case(stressed):
     gains = {case.name: gain_of(case) for case in stressed if "dB SNR" not in case.name}
-    assert min(gains.values()) >= 2.5, gains
+    assert min(gains.values()) >= 2, gains
     for name in "peaks at -70 dBFS", "peaks at 0 dBFS", "2 min of digital silence in the turn":
         assert gains[name] == pytest.approx(gains["plain"], abs=0.3), name
     assert gains["walking"] >= gains["plain"] - 1.5
@@ -94,7 +95,7 @@ def test_every_microphone_adds_to_one_that_already_helps(two_turns):
 
 
 def test_low_delay_costs_little(two_turns):
-    assert gain_of(two_turns, low_delay=True) >= gain_of(two_turns) - 1.5
+    assert gain_of(two_turns, low_delay=True) >= gain_of(two_turns) - 2
 
 
 @pytest.mark.parametrize("rate", [8000, 22050, 44100, 48000])

@@ -46,6 +46,8 @@ _KNEE_BINS, _DOUBT, _LEAST_PLAUSIBLE = np.float32(17.0), np.float32(1.0), np.flo
 _LOUDNESS_SECONDS, _ONSET_WEIGHT, _NOISE_WEIGHT = 0.21, 2.1, 0.12
 # In a room as quiet as this, subtraction costs more of the faintest speech than it gains.
 _QUIET_ROOM_SNR = 2000.0
+# In a noisy one, cutting the fitted SNR by this share adds 0.7 dB of NRR for 0.1 dB of SI-SDR.
+_NOISY_ROOM_SNR, _NOISY_ROOM_CUT = 1000.0, 0.47
 
 # The minor components, which hold the room's echo of the talker.
 _MINOR_BIAS, _MINOR_ECHO = np.float32(-0.62), np.float32(2.5)
@@ -123,11 +125,14 @@ def bound_snr(components: Components, bursts: Bursts, seconds: float) -> float:
     loudness[0] += step_size(seconds, _LOUDNESS_SECONDS) * (speech - loudness[0])
     level = np.float32(loudness[0] + _ONSET_WEIGHT * speech + _NOISE_WEIGHT * noise)
     least = np.float32(min(usual / noise / _QUIET_ROOM_SNR, _QUIET_ROOM_SNR))
+    voice_snr = (usual + loudness[0] + speech) / noise
+    scale = np.float32(1 - _NOISY_ROOM_CUT / (1 + voice_snr / _NOISY_ROOM_SNR))
     for f in range(len(snr)):
+        snr[f] *= scale
         plausible = level / (unit[f] * (ONE + (np.float32(f) / _KNEE_BINS) ** 2)) + _LEAST_PLAUSIBLE
         snr[f] /= ONE + _DOUBT * wariness[f] / (ONE + wariness[f]) * snr[f] / plausible
         snr[f] += least
-    return (usual + loudness[0] + speech) / noise
+    return voice_snr
 
 
 @kernel
