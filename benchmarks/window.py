@@ -160,14 +160,18 @@ def responses(window, name: str, methods, array=None) -> None:
             f"{1000 * heard_seconds(window, array):.0f}" if array and method == "tracking" else "–"
         )
         window.transport.seek(window.studio.session.duration - 40)
-        alpha, relearnt = [], []
-        for step in range(7):
+        session, alpha, relearnt = window.studio.session, [], []
+        session.loop = session.position, session.position + 6
+        for step in range(18):
+            session.play() if step < 9 else session.pause()
             settle(window)
-            alpha.append(redraw_seconds(window, oversubtraction=1 + step / 4, floor=0.03))
+            alpha.append(redraw_seconds(window, oversubtraction=1 + step / 8, floor=0.03))
+        session.loop = None
+        drawn = " / ".join(f"{1000 * np.median(part):.0f}" for part in (alpha[9:], alpha[:9]))
         for step in range(3 if array else 1):
             settle(window)
             relearnt.append(redraw_seconds(window, kurtosis_threshold=14.0 + step))
-        cells = f"{1000 * np.median(alpha):.0f}", heard, f"{np.median(relearnt):.2f}"
+        cells = drawn, heard, f"{np.median(relearnt):.2f}"
         print(f"| {name} | {method} | {' | '.join(cells)} |", flush=True)
 
 
@@ -176,7 +180,7 @@ def main() -> None:
         folder = Path(name)
         os.environ["XDG_CONFIG_HOME"] = name
         start(folder)
-        audio = load_scene("paper").mixture
+        audio = load_scene("station").mixture[:, ::3]
         with soundfile.SoundFile(folder / "hour.flac", "w", 16000, 2) as file:
             while file.frames < 3600 * 16000:
                 file.write(audio)
@@ -186,7 +190,10 @@ def main() -> None:
         window.show()
         frames = Frames(window.enhance.timeline)
         frame_rates(window, frames, folder / "hour.flac")
-        print("\n| Near the end of | Method | α drawn (ms) | β heard (ms) | K_th re-learnt (s) |")
+        print(
+            "\n| Near the end of | Method | α drawn, paused / looping (ms) | β heard (ms) "
+            "| K_th re-learnt (s) |"
+        )
         print("|---|---|---|---|---|")
         responses(window, "An hour, 2 channels", ["tracking"])
         memory = psutil.Process().memory_info().rss

@@ -49,7 +49,7 @@ _TABS = {
     "LatticeICA": "Geometric ICA, step by step.",
 }
 _ENHANCE, _SEPARATE, _LATTICE = range(3)
-_FRAME_MS, _SPARING_MS, _IDLE_MS = 15, 60, 250
+_EAGER_MS, _FRAME_MS, _SPARING_MS, _IDLE_MS = 5, 15, 60, 250
 _AWAKE_SECONDS = 1.0
 _STATUS_SECONDS = 0.15
 _STAGE_LINES = 34
@@ -271,8 +271,10 @@ class Window(QMainWindow):
             return _SPARING_MS if studio.activity else _IDLE_MS
         if session.overloaded or self.isMinimized():
             return _IDLE_MS - 1
-        if session.playing or time.monotonic() < self._awake_until:
+        if session.playing:
             return _FRAME_MS
+        if time.monotonic() < self._awake_until:
+            return _FRAME_MS if studio.enhancement.settled else _EAGER_MS
         return _SPARING_MS if studio.activity or not studio.enhancement.settled else _IDLE_MS
 
     def _restore_layout(self) -> None:

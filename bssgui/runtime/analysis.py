@@ -23,6 +23,7 @@ _LONG_SECONDS = 600
 _AHEAD_SECONDS = 4.0
 _SPARE_TRACKS = 2
 _TRIM_SECONDS = 0.1
+_BATCH_SECONDS = 0.06
 
 
 class _Want(NamedTuple):
@@ -44,20 +45,22 @@ class Analysis(Worker):
     def __init__(self, playback: Playback, request: Request) -> None:
         super().__init__(playback.notices)
         self.revision = 0
+        """Rises when there is something new to draw."""
         self.progress = 0.0
         """How much of the recording has been done with the current settings."""
         self.looks_ahead = True
         self.excerpt_span: tuple[float, float] | None = None
         self._excerpt: Excerpt | None = None
         self._playback = playback
-        is_long = playback.duration > _LONG_SECONDS
-        self._budget = CACHE_BYTES // 3 if is_long else CACHE_BYTES
-        self._n_spare_tracks = 0 if is_long else _SPARE_TRACKS
+        self._is_long = playback.duration > _LONG_SECONDS
+        self._budget = CACHE_BYTES // 3 if self._is_long else CACHE_BYTES
+        self._n_spare_tracks = 0 if self._is_long else _SPARE_TRACKS
         self._request = request
         self._span = (0.0, 0.0)
         self._tracks: dict[Settings, Track] = {}
         self._lanes: dict[str, dict[int, Rendering]] = {}
-        self._served: dict[int, int] = {}
+        self._served: dict[int, float] = {}
+        self._unpublished_since: float | None = None
         self._done_until: tuple[Settings | None, int] = (None, 0)
         self._idle_request: Request | None = None
         self.start()
@@ -148,22 +151,37 @@ class Analysis(Worker):
         return matching_gain(other, own)
 
     def work(self) -> None:
-        trimmed_at = 0.0
+        trimmed_at, was_in_view = 0.0, False
         while not self.stopping.is_set():
             request = self._request
-            if self._done_until[0] != request.lanes[MAIN]:
+            if self._done_until[0] != self._goal(request.lanes[MAIN]):
                 self._done_until, self.progress = (None, 0), 0.0
             want = next((w for w in self._wants(request) if not self._has(request, w)), None)
+            is_in_view = self._is_in_view(want, request)
+            self._publish(at_once=was_in_view and not is_in_view)
+            was_in_view = is_in_view
             if want is not None:
                 self._idle_request = None
                 self._serve(request, want)
             elif not self._gather_excerpt(request) and not self._look_ahead(request):
                 self._trim(request)
+                self._publish(at_once=True)
                 self._idle_request = request
                 self.rest()
             if time.monotonic() > trimmed_at + _TRIM_SECONDS:
                 self._trim(request)
                 trimmed_at = time.monotonic()
+
+    def _publish(self, at_once: bool) -> None:
+        """In batches, because a window that redraws for every segment slows the next one down."""
+        since = self._unpublished_since
+        if since and (at_once or time.monotonic() > since + _BATCH_SECONDS):
+            self.revision += 1
+            self._unpublished_since = None
+
+    def _is_in_view(self, want: _Want | None, request: Request) -> bool:
+        in_view = self._indices(request.lanes[MAIN], *self._span)
+        return want is not None and want.lane == MAIN and want.segment in in_view
 
     def _track(self, settings: Settings) -> Track:
         key = spatial_part(settings)
@@ -215,9 +233,9 @@ class Analysis(Worker):
         if segment is not None:
             rendering = render(track, segment, settings, want.layers, want.audible)
             self._lanes.setdefault(want.lane, {})[want.segment] = rendering
-            self.revision += 1
+            self._unpublished_since = self._unpublished_since or time.monotonic()
             if want.lane == MAIN:
-                self._served[want.segment] = self.revision
+                self._served[want.segment] = time.monotonic()
         if track.n_segments is not None:
             self._lanes.get(want.lane, {}).pop(track.n_segments, None)
 
@@ -233,14 +251,20 @@ class Analysis(Worker):
             self._excerpt = Excerpt(settings, span, track, [each for each in segments if each])
         return True
 
+    def _goal(self, settings: Settings) -> Settings:
+        """A long recording is not run again for α or β: they are applied as it comes into view."""
+        return spatial_part(settings) if self._is_long else settings
+
     def _look_ahead(self, request: Request) -> bool:
         """One step through the rest of the recording. False if there is none to take."""
         main = request.lanes[MAIN]
         track = self._track(main)
-        index = self._done_until[1] if self._done_until[0] == main else 0
-        while self._has(request, _Want(MAIN, index)):
+        goal = self._goal(main)
+        index = self._done_until[1] if self._done_until[0] == goal else 0
+        renderings = self._lanes.get(MAIN, {})
+        while index in renderings and self._goal(renderings[index].settings) == goal:
             index += 1
-        self._done_until = main, index
+        self._done_until = goal, index
         finished = track.n_segments is not None and index >= track.n_segments
         done = track.first_sample(index) / track.framing.rate
         self.progress = 1.0 if finished else min(done / max(self._playback.duration, 1), 0.999)

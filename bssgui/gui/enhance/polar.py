@@ -25,7 +25,7 @@ class PolarPlot(QWidget):
             "A line array cannot tell front from back, so both directions are drawn.",
         )  # fmt: skip
         self.directions: tuple[float, ...] = ()
-        self._shown: Shown | None = None
+        self._detail: object = None
         self._positions: np.ndarray | None = None
         self._radii = self._target = self._angles = np.zeros((2, 0))
         self.apply_theme(theme)
@@ -37,9 +37,10 @@ class PolarPlot(QWidget):
 
     def show_block(self, shown: Shown | None, positions: np.ndarray | None) -> None:
         """Call in every frame: the patterns glide to each new block's."""
-        if positions is not self._positions or shown is not self._shown:
-            self._shown, self._positions = shown, positions
-            self._aim()
+        detail = shown and shown.detail
+        if positions is not self._positions or detail is not self._detail:
+            self._detail, self._positions = detail, positions
+            self._aim(shown, positions)
             self.update()
         if self._radii.shape != self._target.shape:
             self._radii = self._target
@@ -47,8 +48,7 @@ class PolarPlot(QWidget):
             self._radii = self._radii + _EASING * (self._target - self._radii)
             self.update()
 
-    def _aim(self) -> None:
-        shown, positions = self._shown, self._positions
+    def _aim(self, shown: Shown | None, positions: np.ndarray | None) -> None:
         self.directions = ()
         if shown is None or shown.detail is None or positions is None:
             self._target = self._target[:, : 0 if positions is None else None]

@@ -22,7 +22,7 @@ from bssgui.gui.widgets.fold import Fold
 from bssgui.gui.widgets.side_panel import SidePanel
 from bssgui.runtime.session import Session
 from bssgui.runtime.studio import Studio
-from bssgui.runtime.views import LAYERS, MAIN, Request, Shown, comparisons
+from bssgui.runtime.views import LAYERS, MAIN, Request, Shown, comparisons, spatial_part
 
 if TYPE_CHECKING:
     from bssgui.gui.workbench.pane import Workbench
@@ -46,6 +46,7 @@ class EnhanceTab(QWidget):
         self.workbench: Workbench | None = None
         self._presenting = False
         self._loaded: object = None
+        self._asked: object = None
         self._main = Curve("", "", (), ())
 
         self.timeline = Timeline(view, theme)
@@ -155,8 +156,10 @@ class EnhanceTab(QWidget):
         settings, pins = self._tuning.settings, self._tuning.pins
         others = pins or (comparisons(settings) if self.compares.isChecked() else {})
         matched = "A" if len(pins) > 1 and settings == pins["B"] else None
-        self._studio.request = Request({MAIN: settings, **others}, self.layers, matched)
-        self._loaded = None
+        request = self._studio.request = Request({MAIN: settings, **others}, self.layers, matched)
+        # α and β change nothing on screen until their result is there.
+        learnt = {lane: spatial_part(own) for lane, own in request.lanes.items()}
+        self._asked = learnt, request.layers, [pin == settings for pin in pins.values()]
 
     def _explain(self, row: Row, time: float) -> None:
         if row is self.scores and not self._presenting:
@@ -174,7 +177,7 @@ class EnhanceTab(QWidget):
             session,
             enhancement,
             enhancement and enhancement.revision,
-            studio.running,
+            self._asked,
             stretch,
         )
         if content != self._loaded:
@@ -184,7 +187,7 @@ class EnhanceTab(QWidget):
         elif studio.live:
             self._load_tiles(*stretch)
         self._show_present(session)
-        self.timeline.refresh(session, (content, studio.request))
+        self.timeline.refresh(session, content)
 
     def _load_tiles(self, start: float, end: float) -> None:
         enhancement, playback = self._studio.enhancement, self._studio.playback

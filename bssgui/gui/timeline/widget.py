@@ -95,9 +95,13 @@ class Timeline(pg.GraphicsLayoutWidget):
         if session is not self.session:
             self.colours.forget()
         self.session, view, width = session, self.view, self.rows[0].width()
-        self._cursor = session.position if session else 0.0
-        state = (view.start, view.span, width, self._cursor, session and session.loop, content)
+        before, self._cursor = self._cursor, session.position if session else 0.0
+        marks = session and (session.loop, session.gaps, session.duration)
+        state = (view.start, view.span, width, marks, content)
         if state == self._drawn and not self.colours.unfinished:
+            left, right = sorted(map(self.x_of, (before, self._cursor)))
+            for row in self.rows if left < right else ():
+                row.update(QRectF(left - 2, 0, right - left + 4, row.height()))
             return
         self._drawn, self.is_painted = state, False
         self.pixels_per_second = max(width, 1) / view.span
