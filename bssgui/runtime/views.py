@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 MAIN = "main"
 PINS = ("A", "B")
-_SCORED_BINS = 25
 
 LAYERS = {
     "input": "Input",
@@ -77,12 +76,6 @@ class Detail:
     primary: np.ndarray
     reference: np.ndarray
     """`(n_channels, n_bins)` weights, as they were at the block's end."""
-
-    @property
-    def scored_bins(self) -> np.ndarray:
-        """The bins that K_s is the mean of."""
-        spread = np.ptp(self.kurtosis, axis=0) if len(self.kurtosis) > 1 else self.kurtosis[0]
-        return np.argsort(spread)[-_SCORED_BINS:]
 
 
 @dataclass(frozen=True, eq=False)
