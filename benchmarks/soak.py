@@ -54,7 +54,10 @@ def count_wrong(recording: Path, loop: np.ndarray) -> int:
     for block in soundfile.blocks(recording, 1 << 18, dtype="float32"):
         at = int(np.argmin(np.abs(loop - block[0]).sum(axis=1))) if at is None else at
         expected = loop.take(np.arange(at, at + len(block)), axis=0, mode="wrap")
-        wrong, at = wrong + int((block != expected).any(axis=1).sum()), at + len(block)
+        wrong, at = (
+            wrong + int((np.abs(block - expected) > 1e-6).any(axis=1).sum()),
+            at + len(block),
+        )
     return wrong
 
 

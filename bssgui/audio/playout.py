@@ -45,8 +45,9 @@ class Playout:
         return len(self._samples) - self._cursor
 
     def push(self, samples: np.ndarray, paced: bool = False) -> None:
-        self._samples = np.concatenate([self._samples[self._cursor - self._history :], samples])
-        self._cursor = self._history
+        forgotten = max(self._cursor - self._history, 0)  # A repeat has used some history up.
+        self._samples = np.concatenate([self._samples[forgotten:], samples])
+        self._cursor -= forgotten
         self._paced = paced
         if not paced and self.queued > MAX_LIVE:
             self.dropouts += self._playing

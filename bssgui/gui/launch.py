@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QStandardPaths, QTimer
+from PySide6.QtCore import QSettings, QStandardPaths, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from bssgui.gui.preferences import Preferences
@@ -52,7 +52,7 @@ def make_window() -> Window:
     window = Window(Preferences(store))
     report_errors(window.studio.notices, window.preferences.log)
     # A full collection stalls everything, for longer the more modules are loaded.
-    window.settled.connect(gc.freeze)
+    window.settled.connect(gc.freeze, Qt.ConnectionType.SingleShotConnection)
     return window
 
 

@@ -155,6 +155,11 @@ class Studio:
         self._opening = None
 
     def _stop_session(self) -> None:
+        # With no cycle left, their memory is free as soon as their threads end.
+        if self.live:
+            self.live.consumers, self.live.voice = (), None
+        elif self.playback:
+            self.playback.voice = None
         for worker in (self.enhancement, self.talkers, self.session):
             if worker:
                 worker.stop()

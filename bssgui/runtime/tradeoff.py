@@ -79,6 +79,7 @@ class Tradeoff(Worker):
     def forget(self) -> None:
         if self._wanted:
             self._wanted = None
+            self.nudge()
             self.revision += 1
 
     def _at(self, alpha: float, beta: float) -> Figures:
@@ -105,24 +106,26 @@ class Tradeoff(Worker):
         return ALPHAS[row], BETAS[column], float(values[row, column])
 
     def work(self) -> None:
+        while not self.stopping.is_set():
+            if not self._measure_one():
+                self.rest()
+
+    def _measure_one(self) -> bool:
+        if (wanted := self._wanted) is None:
+            self._known = None, {}  # An excerpt keeps its whole track in memory.
+            return False
         from bssgui.runtime.quality import measure_excerpt
 
-        while not self.stopping.is_set():
-            if (wanted := self._wanted) is None:
-                self.rest()
-                continue
-            excerpt, settings, measure = wanted
-            if self._known[0] is not excerpt:
-                self._known = excerpt, {}
-            known = self._known[1]
-            every = measures_for(excerpt.track.n_streams > 1)
-            jobs = [((settings.oversubtraction, settings.floor), every)]
-            jobs += [(point, [measure]) for point in product(ALPHAS, BETAS)]
-            for point, names in jobs:
-                if missing := set(names) - known.get(point, {}).keys():
-                    tried = replace(settings, oversubtraction=point[0], floor=point[1])
-                    known[point] = known.get(point, {}) | measure_excerpt(excerpt, tried, missing)
-                    self.revision += 1
-                    break
-            else:
-                self.rest()
+        excerpt, settings, measure = wanted
+        if self._known[0] is not excerpt:
+            self._known = excerpt, {}
+        known, every = self._known[1], measures_for(excerpt.track.n_streams > 1)
+        jobs = [((settings.oversubtraction, settings.floor), every)]
+        jobs += [(point, [measure]) for point in product(ALPHAS, BETAS)]
+        for point, names in jobs:
+            if missing := set(names) - known.get(point, {}).keys():
+                tried = replace(settings, oversubtraction=point[0], floor=point[1])
+                known[point] = known.get(point, {}) | measure_excerpt(excerpt, tried, missing)
+                self.revision += 1
+                return True
+        return False

@@ -1,5 +1,9 @@
+from unittest import mock
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from bssgui.audio.playout import CEILING, MAX_LIVE, Playout
 
@@ -58,3 +62,17 @@ def test_the_limiter_turns_down_without_distorting_and_lets_go():
     assert np.abs(output).max() <= CEILING + 1e-6
     assert np.corrcoef(output[800:RATE], TONE[800:RATE])[0, 1] > 0.999
     assert np.array_equal(output[-RATE:], TONE[RATE : 2 * RATE])
+
+
+@settings(max_examples=200)
+@given(st.lists(st.tuples(st.integers(0, 2 * SIZE), st.integers(0, 2)), min_size=40, max_size=80))
+def test_any_rhythm_of_pushes_and_pulls_plays(rhythm):
+    playout = Playout(RATE, SIZE)
+    with mock.patch("bssgui.audio.playout.REVIEW", 2 * SIZE / RATE):
+        for n_samples, n_pulls in rhythm:
+            playout.push(np.full(n_samples, 0.5, np.float32))
+            assert playout.queued >= n_samples / RATE or playout.dropouts
+            for _ in range(n_pulls):
+                block = playout.pull()
+                assert len(block) == SIZE
+                assert 0 <= block.min() <= block.max() <= 0.5001

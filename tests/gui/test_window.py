@@ -1,6 +1,8 @@
+import gc
 import os
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -257,3 +259,22 @@ raise SystemExit(main([]))
 def test_the_window_shows_before_the_heavy_libraries_load():
     program = "import sys, bssgui.gui.launch; print({'numba', 'scipy.fft', 'av'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_a_closed_source_is_freed_without_the_collector(window, station):
+    window.enhance.show_workbench(True)
+    window.sources.open(SceneSource("cocktail"))
+    for tab in (1, 0):
+        window.tabs.setCurrentIndex(tab)
+        settle(window)
+    studio = window.studio
+    held = [weakref.ref(each) for each in (studio.session, studio.enhancement, studio.talkers)]
+    gc.disable()
+    try:
+        window.sources.open_paths([station["mix"]])
+        for tab in (0, 1):
+            window.tabs.setCurrentIndex(tab)
+            settle(window)
+        run_until(lambda: not any(each() for each in held), timeout=10)
+    finally:
+        gc.enable()
