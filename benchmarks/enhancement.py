@@ -9,7 +9,6 @@ from pathlib import Path
 import noisereduce
 import numpy as np
 import pyroomacoustics
-import soxr
 from pyrnnoise import rnnoise
 from scipy.signal import ShortTimeFFT
 from ssspy.bss.iva import AuxLaplaceIVA
@@ -18,6 +17,7 @@ import bssgui
 from benchmarks import wide_scenes
 from benchmarks.paper import print_table
 from benchmarks.wide_scenes import RATE, RECORDED, Case, Material
+from bssgui.audio.resampling import resample
 from bssgui.core.metrics import si_sdr
 
 RNNOISE_DELAY = 2 * rnnoise.FRAME_SIZE
@@ -35,7 +35,7 @@ def tracking_in_chunks(audio: np.ndarray) -> np.ndarray:
 
 
 def run_rnnoise(audio: np.ndarray) -> np.ndarray:
-    signal = soxr.resample(audio[:, 0].copy(), RATE, rnnoise.SAMPLE_RATE)
+    signal = resample(audio[:, 0].copy(), RATE, rnnoise.SAMPLE_RATE)
     scale = 0.5 / abs(signal).max()
     padded = np.pad(signal * scale, (0, RNNOISE_DELAY + -len(signal) % rnnoise.FRAME_SIZE))
     state = rnnoise.create()
@@ -45,7 +45,7 @@ def run_rnnoise(audio: np.ndarray) -> np.ndarray:
     ]
     rnnoise.destroy(state)
     output = np.concatenate(frames)[RNNOISE_DELAY:] / 32767 / scale
-    return soxr.resample(output, rnnoise.SAMPLE_RATE, RATE)[: len(audio)]
+    return resample(output, rnnoise.SAMPLE_RATE, RATE)[: len(audio)]
 
 
 def run_noisereduce(audio: np.ndarray) -> np.ndarray:
@@ -172,7 +172,7 @@ def speed(material: Material) -> None:
         for name, enhance in (ours | {"tracking, 10 ms chunks": tracking_in_chunks}).items()
     ]
     full_band = partial(tracking, rate=48000, processing_rate=48000)
-    upsampled = (soxr.resample(audio, RATE, 48000) for audio in inputs)
+    upsampled = (resample(audio, RATE, 48000) for audio in inputs)
     rows.append(["tracking at 48 kHz", *(times_real_time(full_band, x, 48000) for x in upsampled)])
     for name in "RNNoise", "noisereduce":
         rows.append([name, times_real_time(ENHANCERS[name], inputs[0]), "", "", ""])

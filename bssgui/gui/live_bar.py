@@ -64,7 +64,9 @@ class Meters(QWidget):
                 painter.fillRect(box.adjusted(0, 0, -empty, 0), fill)
                 painter.drawText(box.adjusted(3, 0, -3, 0), _LEFT, str(channel + 1))
                 if width > 5.5 * line:
-                    painter.drawText(box.adjusted(3, 0, -3, 0), _RIGHT, f"{level:.0f} dBFS")
+                    painter.drawText(
+                        box.adjusted(3, 0, -3, 0), _RIGHT, f"{level:.0f} dBFS".replace("-", "−")
+                    )
 
 
 _LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft

@@ -120,7 +120,7 @@ def test_the_threshold_line_and_slider_move_together_and_relabel_at_once(window,
     row, slider = tab.scores, tab.controls.sliders["kurtosis_threshold"]
     assert row.shaded
     top = max(each.block.score for each in window.studio.enhancement.blocks(MAIN, 0, 20))
-    drag(tab.timeline, point_in(row, 1, row.line.value()), point_in(row, 1, 1.1 * top))
+    drag(tab.timeline, point_in(row, 1, row.line.value()), point_in(row, 1, (1.1 * top) ** 0.5))
     threshold = window.tuning.settings.kurtosis_threshold
     assert threshold == slider.value() == pytest.approx(1.1 * top, rel=0.05)
     assert not tab.controls.automatic.isChecked()

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import soxr
 
 import bssgui
 from benchmarks import wide_scenes
 from benchmarks.wide_scenes import RATE, RECORDED
+from bssgui.audio.resampling import resample
 from bssgui.scenes.builtin import SCENES, load_scene
 from bssgui.scenes.samples import load_noise, load_voice
 
@@ -102,12 +102,12 @@ def test_low_delay_costs_little(two_turns):
 def test_other_rates_do_as_well(two_turns, rate):
     # The scene keeps only the frequencies that this rate can hold.
     speech, noise = (
-        soxr.resample(soxr.resample(part[:, :2], RATE, rate), rate, RATE)
+        resample(soxr.resample(part[:, :2], RATE, rate), rate, RATE)
         for part in (two_turns.speech, two_turns.noise)
     )
     case = replace(two_turns, speech=speech, noise=noise)
-    output = bssgui.enhance(soxr.resample(case.mixture, RATE, rate), rate, processing_rate=rate)
-    assert case.si_sdr_gain(soxr.resample(output.audio, rate, RATE)) >= gain_of(case) - 1
+    output = bssgui.enhance(resample(case.mixture, RATE, rate), rate, processing_rate=rate)
+    assert case.si_sdr_gain(resample(output.audio, rate, RATE)) >= gain_of(case) - 1
 
 
 def test_the_null_and_the_steering_follow_the_talker(two_turns):

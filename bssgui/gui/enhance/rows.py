@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import groupby
-from math import ceil, floor
+from math import ceil, floor, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from bssgui.core.settings import KNOBS
 from bssgui.gui.theme import Theme
 from bssgui.gui.timeline.row import Row
 from bssgui.gui.timeline.spectrogram import STALE_OPACITY
+from bssgui.gui.widgets.axes import LevelAxis, RootAxis
 from bssgui.runtime.views import Shown
 
 _CAPTION_SHARE = 0.25
@@ -51,8 +52,10 @@ def _pen(colour: str, width: int, *, stale: bool = False) -> QPen:
 class _Steps(Row):
     """Step curves over shaded spans."""
 
-    def __init__(self, title: str, unit: str, help_text: str, stretch: int) -> None:
-        super().__init__(title, unit, help_text, stretch)
+    def __init__(
+        self, title: str, unit: str, help_text: str, stretch: int, axis: type[LevelAxis] = LevelAxis
+    ) -> None:
+        super().__init__(title, unit, help_text, stretch, axis)
         self.strokes: list[tuple[QPen, list[QLineF]]] = []
         self.shaded: list[tuple[float, float]] = []
         self.note = ""
@@ -92,17 +95,17 @@ class ScoreRow(_Steps):
         super().__init__(
             "Kurtosis score", "K<sub>s</sub>",
             "How speech-like each block is. Blocks at or above K_th are shaded: they count as "
-            "speech. Drag the dashed line to set K_th.",
-            stretch=9,
+            "speech. Drag the dashed line to set K_th. The axis is a square root.",
+            stretch=9, axis=RootAxis,
         )  # fmt: skip
         knob = KNOBS["kurtosis_threshold"]
-        self.line = pg.InfiniteLine(angle=0, movable=True, bounds=(knob.low, knob.high))
+        self.line = pg.InfiniteLine(angle=0, movable=True, bounds=(0, sqrt(knob.high)))
         # It only takes the mouse: `draw` paints it, so that it survives in an SVG.
         self.line.setPen(pg.mkPen((0, 0, 0, 0), width=6))
         self.line.setHoverPen(self.line.pen)
         self.line.setCursor(Qt.CursorShape.SizeVerCursor)
         self.line.sigDragged.connect(
-            lambda: self.threshold_dragged.emit(knob.step * round(self.line.value() / knob.step))
+            lambda line: self.threshold_dragged.emit(round(line.value() ** 2, 1))
         )
         self.addItem(self.line, ignoreBounds=True)
         self._blocks: Sequence[Shown] = ()
@@ -115,15 +118,15 @@ class ScoreRow(_Steps):
         """`threshold` is the K_th that was set, or None for automatic."""
         theme, self._blocks = self.timeline.theme, curve.blocks
         blocks = [each.block for each in curve.blocks]
-        self.strokes = [(_pen(theme.text, 2), _steps(blocks, lambda block: block.score))]
+        self.strokes = [(_pen(theme.text, 2), _steps(blocks, lambda b: sqrt(b.score)))]
         if threshold is None or not relabel:
-            self.strokes.append((_pen(theme.red, 1), _steps(blocks, lambda block: block.threshold)))
+            self.strokes.append((_pen(theme.red, 1), _steps(blocks, lambda b: sqrt(b.threshold))))
         runs = groupby(curve.blocks, lambda each: each.voiced_at(threshold if relabel else None))
         voiced = [list(run) for is_voiced, run in runs if is_voiced]
         self.shaded = [(run[0].block.start, run[-1].block.end) for run in voiced]
         if not self.line.moving:
             tops = [max(block.score, block.threshold) for block in blocks]
-            self.fit([*tops, threshold or 0], 10, 20)
+            self.fit([sqrt(max(0, threshold or 0, *tops))], 1, 5)
 
     def draw(self, painter: QPainter, area: QRectF) -> None:
         super().draw(painter, area)
@@ -136,7 +139,7 @@ class ScoreRow(_Steps):
     def show_threshold(self, threshold: float | None) -> None:
         self.line.setVisible(threshold is not None)
         if threshold is not None and not self.line.moving:
-            self.line.setValue(threshold)
+            self.line.setValue(sqrt(threshold))
 
     def describe(self, time: float, level: float) -> str:
         shown = block_at(self._blocks, time)

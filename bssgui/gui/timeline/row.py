@@ -1,7 +1,6 @@
 """One plot of a timeline."""
 
 from collections.abc import Sequence
-from math import ceil, floor
 from typing import TYPE_CHECKING, Any
 
 import pyqtgraph as pg
@@ -9,20 +8,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QTransform
 
 from bssgui.gui.theme import Theme
-from bssgui.gui.widgets.axes import style_axis
+from bssgui.gui.widgets.axes import LevelAxis, style_axis
 
 if TYPE_CHECKING:
     from bssgui.gui.timeline.widget import Timeline
-
-
-class _LevelAxis(pg.AxisItem):
-    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
-        """Two lines apart, and none at the very top, where it would meet the row above."""
-        line = 1.1 * self.label.font().pointSizeF() * 96 / 72 * (high - low) / max(size, 1)
-        steps = (unit * 10.0**power for power in range(-1, 7) for unit in (1, 2, 5))
-        step = next((step for step in steps if step >= 1.6 * line), high - low)
-        ticks = range(ceil(low / step), floor((high - 0.6 * line) / step) + 1)
-        return [(step, [step * tick for tick in ticks])]
 
 
 class Row(pg.ViewBox):
@@ -32,14 +21,16 @@ class Row(pg.ViewBox):
     the box's own x range stays fixed and `draw` maps time to pixels itself.
     """
 
-    def __init__(self, title: str, unit: str, help_text: str, stretch: int) -> None:
+    def __init__(
+        self, title: str, unit: str, help_text: str, stretch: int, axis: type[LevelAxis] = LevelAxis
+    ) -> None:
         super().__init__(enableMenu=False, enableMouse=False, defaultPadding=0)
         self.timeline: Timeline
         self.title = title
         self.legend: Sequence[tuple[str, str]] = ()
         """Names and their colours."""
         self.stretch = stretch
-        self.axis = _LevelAxis("left", linkView=self, maxTickLength=4)
+        self.axis = axis("left", linkView=self, maxTickLength=4)
         self.axis.setCacheMode(self.CacheMode.DeviceCoordinateCache)
         self._unit = unit
         self.levels = (0.0, 1.0)

@@ -1,9 +1,45 @@
 """The look of plot axes."""
 
+from math import ceil, floor, sqrt
+
 import pyqtgraph as pg
 from PySide6.QtWidgets import QApplication
 
 from bssgui.gui.theme import Theme
+
+Ticks = list[tuple[float, list[float]]]
+
+
+class LevelAxis(pg.AxisItem):
+    """Ticks well apart, and none at the very top, where it would meet the plot above."""
+
+    def tickValues(self, low: float, high: float, size: float) -> Ticks:
+        line = 1.5 * self.label.font().pointSizeF() * (high - low) / max(size, 1)
+        return [(line, self.ticks(low, high - 0.6 * line, line))] if line > 0 else []
+
+    def ticks(self, low: float, high: float, line: float) -> list[float]:
+        """`line` is the height of a line of text, in the axis's unit."""
+        steps = (unit * 10.0**power for power in range(-1, 7) for unit in (1, 2, 5))
+        step = next((step for step in steps if step >= 1.5 * line), high - low)
+        return [step * count for count in range(ceil(low / step), floor(high / step) + 1)]
+
+    def tickStrings(self, values: list[float], *_: float) -> list[str]:
+        return [f"{value:g}".replace("-", "−") for value in values]
+
+
+class RootAxis(LevelAxis):
+    """For scores drawn by their square root, which opens up the range where K_th belongs."""
+
+    def ticks(self, low: float, high: float, line: float) -> list[float]:
+        room = line * (1.2 if self.orientation == "left" else 2.2)
+        ticks = [0.0]
+        for score in (2, 5, 10, 20, 50, 100, 200, 500, 1000):
+            if ticks[-1] + room <= sqrt(score) <= high:
+                ticks.append(sqrt(score))
+        return ticks
+
+    def tickStrings(self, values: list[float], *_: float) -> list[str]:
+        return [f"{value**2:.0f}" for value in values]
 
 
 def style_axis(axis: pg.AxisItem, theme: Theme, label: str) -> None:
@@ -17,9 +53,9 @@ def style_axis(axis: pg.AxisItem, theme: Theme, label: str) -> None:
     axis.setLabel(label, color=theme.muted)
 
 
-def still_plot() -> pg.PlotWidget:
+def still_plot(**axes: pg.AxisItem) -> pg.PlotWidget:
     """A plot that the mouse does not pan or zoom."""
-    plot = pg.PlotWidget(enableMenu=False)
+    plot = pg.PlotWidget(enableMenu=False, axisItems=axes)
     plot.setMouseEnabled(False, False)
     plot.hideButtons()
     plot.getPlotItem().setContentsMargins(0, 8, 6, 0)

@@ -1,7 +1,7 @@
 """The scores of all blocks, and the errors that each K_th would make."""
 
 import time
-from math import inf
+from math import inf, sqrt
 
 import numpy as np
 import pyqtgraph as pg
@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 from bssgui.core.settings import KNOBS
 from bssgui.gui.enhance.tuning import Tuning
 from bssgui.gui.theme import Theme
-from bssgui.gui.widgets.axes import still_plot, style_plot
+from bssgui.gui.widgets.axes import RootAxis, still_plot, style_plot
 from bssgui.gui.widgets.controls import button, described, label
 from bssgui.runtime.studio import Studio
 from bssgui.runtime.thresholds import error_rates, suggest_threshold
@@ -32,16 +32,18 @@ class ThresholdPage(QWidget):
         self._truth: np.ndarray | None = None
         self._suggestion: float | None = None
         self.histogram = described(
-            still_plot(), "Histogram of scores",
+            still_plot(bottom=RootAxis("bottom")), "Histogram of scores",
             "How many blocks have each score. A good K_th lies in the gap between two groups.",
         )  # fmt: skip
         self.errors = described(
-            still_plot(), "Misses and false alarms",
+            still_plot(bottom=RootAxis("bottom")), "Misses and false alarms",
             "Speech blocks below K_th are missed; other blocks at or above it are false alarms.",
         )  # fmt: skip
         self._bars = [pg.PlotCurveItem(fillLevel=0) for _ in range(2)]
         self._rates = [pg.PlotCurveItem() for _ in range(2)]
-        self._lines = [pg.InfiniteLine(movable=True, bounds=(0, _KNOB.high)) for _ in range(2)]
+        self._lines = [
+            pg.InfiniteLine(movable=True, bounds=(0, sqrt(_KNOB.high))) for _ in range(2)
+        ]
         self._legends = [plot.addLegend(offset=(-4, 4)) for plot in (self.histogram, self.errors)]
         for plot, items, line in zip(
             (self.histogram, self.errors), (self._bars, self._rates), self._lines, strict=True
@@ -79,7 +81,7 @@ class ThresholdPage(QWidget):
         threshold = chosen if chosen is not None or present is None else present.block.threshold
         for line in self._lines:
             if not line.moving:
-                line.setValue(threshold or 0)
+                line.setValue(sqrt(threshold or 0))
 
     def _load(self) -> None:
         studio, method = self._studio, self._tuning.settings.method
@@ -102,7 +104,7 @@ class ThresholdPage(QWidget):
 
     def _draw(self, scores: np.ndarray) -> None:
         theme, truth = self._theme, self._truth
-        top = 1.05 * max(np.percentile(scores, 98) if len(scores) else 0, 20)
+        top = 1.05 * sqrt(max(np.percentile(scores, 98) if len(scores) else 0, 20))
         edges = np.linspace(0, top, 31)
         groups = [("blocks", scores), ("", scores[:0])]
         if truth is not None:
@@ -112,14 +114,14 @@ class ThresholdPage(QWidget):
             legend.setLabelTextColor(theme.text)
         colours = theme.blue, theme.green
         for bars, (name, own), colour in zip(self._bars, groups, colours, strict=True):
-            counts = np.histogram(own.clip(0, top), edges)[0]
+            counts = np.histogram(np.sqrt(own).clip(0, top), edges)[0]
             bars.setData(edges, counts, pen=colour, brush=colour + "70", stepMode="center")
             bars.setVisible(bool(name))
             if truth is not None:
                 self._legends[0].addItem(bars, name)
         if truth is not None:
             thresholds = np.linspace(0, top, 200)
-            misses, alarms = error_rates(scores, truth, thresholds)
+            misses, alarms = error_rates(scores, truth, thresholds**2)
             named = ("false alarms", alarms), ("misses", misses)
             for curve, (name, rate), colour in zip(self._rates, named, colours, strict=True):
                 curve.setData(thresholds, 100 * rate, pen=pg.mkPen(colour, width=2))
@@ -136,7 +138,7 @@ class ThresholdPage(QWidget):
         self.verdict.setText(text)
 
     def _drag(self, line: pg.InfiniteLine) -> None:
-        self._tuning.slide("kurtosis_threshold", _rounded(line.value()))
+        self._tuning.slide("kurtosis_threshold", _rounded(line.value() ** 2))
 
     def _suggest(self) -> None:
         if self._suggestion is not None:
