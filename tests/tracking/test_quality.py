@@ -102,7 +102,7 @@ def test_low_delay_costs_little(two_turns):
 def test_other_rates_do_as_well(two_turns, rate):
     # The scene keeps only the frequencies that this rate can hold.
     speech, noise = (
-        resample(soxr.resample(part[:, :2], RATE, rate), rate, RATE)
+        resample(resample(part[:, :2], RATE, rate), rate, RATE)
         for part in (two_turns.speech, two_turns.noise)
     )
     case = replace(two_turns, speech=speech, noise=noise)
