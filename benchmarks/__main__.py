@@ -9,6 +9,8 @@ import sys
 
 QUICK = ("paper", "enhancement", "separation", "lattice", "window", "interfaces")
 SLOW = ("experiment", "soak")
+# Idle BLAS threads spin, which would count against the peers' CPU time.
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 DRAWN = ("lattice", "window", "soak")
 
 
@@ -22,7 +24,7 @@ def main() -> None:
         command = [sys.executable, "-m", f"benchmarks.{name}"]
         if name in DRAWN and shutil.which("xvfb-run") and not os.environ.get("DISPLAY"):
             command = ["xvfb-run", "-a", "-s", "-screen 0 1920x1080x24", *command]
-        subprocess.run(command, check=True)
+        subprocess.run(command, check=True, env=os.environ | ONE_THREAD)
 
 
 if __name__ == "__main__":

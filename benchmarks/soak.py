@@ -104,7 +104,7 @@ def soak(window, folder: Path, minutes: float, n_channels: int, rate: int, low_d
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--minutes", type=float, nargs=3, default=(2, 5, 30), metavar="M",
+        "--minutes", type=float, nargs=3, default=(1, 5, 30), metavar="M",
         help="for low delay, for 8 channels at 48 kHz, and for 4 at 16 kHz",
     )  # fmt: skip
     runs = (2, 16000, True), (8, 48000, False), (4, 16000, False)

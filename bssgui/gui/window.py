@@ -120,6 +120,7 @@ class Window(QMainWindow):
         self.commands = build_menus(self, source_menu)
         self.tabs.currentChanged.connect(self._show_tab)
         self.tuning.changed.connect(self.wake)
+        self.tuning.changed.connect(self.studio.pass_on_request)
         self.transport.seeker.valueChanged.connect(self.wake)
         for control in self.transport.findChildren(QAbstractButton):
             control.clicked.connect(self.wake)

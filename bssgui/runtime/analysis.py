@@ -1,7 +1,9 @@
 """Enhancing a recording ahead of its playback, and again whenever a setting changes."""
 
+import os
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -11,17 +13,15 @@ from bssgui.core.settings import Settings
 from bssgui.runtime.loudness import matching_gain
 from bssgui.runtime.playback import Playback
 from bssgui.runtime.rendering import Rendering, render
-from bssgui.runtime.stream import make_stage
 from bssgui.runtime.threads import Worker
 from bssgui.runtime.tiles import Tile
-from bssgui.runtime.track import Excerpt, Track
+from bssgui.runtime.track import Excerpt
+from bssgui.runtime.track_cache import TrackCache
 from bssgui.runtime.views import MAIN, Request, Shown, spatial_part
 
-CACHE_BYTES = 330 << 20
-_LONG_SECONDS = 600
-"""A longer recording cannot be held whole anyway, and needs the room for checkpoints."""
 _AHEAD_SECONDS = 4.0
-_SPARE_TRACKS = 2
+_MOST_AT_ONCE = 12
+_MOST_THREADS = 4
 _TRIM_SECONDS = 0.1
 _BATCH_SECONDS = 0.06
 
@@ -52,13 +52,12 @@ class Analysis(Worker):
         self.excerpt_span: tuple[float, float] | None = None
         self._excerpt: Excerpt | None = None
         self._playback = playback
-        self._is_long = playback.duration > _LONG_SECONDS
-        self._budget = CACHE_BYTES // 3 if self._is_long else CACHE_BYTES
-        self._n_spare_tracks = 0 if self._is_long else _SPARE_TRACKS
         self._request = request
         self._span = (0.0, 0.0)
-        self._tracks: dict[Settings, Track] = {}
+        self._tracks = TrackCache(playback)
         self._lanes: dict[str, dict[int, Rendering]] = {}
+        n_threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        self._renderers = ThreadPoolExecutor(n_threads, "bssgui renderer")
         self._served: dict[int, float] = {}
         self._unpublished_since: float | None = None
         self._done_until: tuple[Settings | None, int] = (None, 0)
@@ -151,26 +150,34 @@ class Analysis(Worker):
         return matching_gain(other, own)
 
     def work(self) -> None:
-        trimmed_at, was_in_view = 0.0, False
-        while not self.stopping.is_set():
-            request = self._request
-            if self._done_until[0] != self._goal(request.lanes[MAIN]):
-                self._done_until, self.progress = (None, 0), 0.0
-            want = next((w for w in self._wants(request) if not self._has(request, w)), None)
-            is_in_view = self._is_in_view(want, request)
-            self._publish(at_once=was_in_view and not is_in_view)
-            was_in_view = is_in_view
-            if want is not None:
-                self._idle_request = None
-                self._serve(request, want)
-            elif not self._gather_excerpt(request) and not self._look_ahead(request):
-                self._trim(request)
-                self._publish(at_once=True)
-                self._idle_request = request
-                self.rest()
-            if time.monotonic() > trimmed_at + _TRIM_SECONDS:
-                self._trim(request)
-                trimmed_at = time.monotonic()
+        trimmed_at = 0.0
+        with self._renderers:
+            while not self.stopping.is_set():
+                request = self._request
+                if not self._step(request):
+                    self._trim(request)
+                    self._publish(at_once=True)
+                    self._idle_request = request
+                    self.rest()
+                if time.monotonic() > trimmed_at + _TRIM_SECONDS:
+                    self._trim(request)
+                    trimmed_at = time.monotonic()
+
+    def _step(self, request: Request) -> bool:
+        """Do what is most urgent. False if nothing is left."""
+        main = request.lanes[MAIN]
+        if self._done_until[0] != self._goal(main):
+            self._done_until, self.progress = (None, 0), 0.0
+        wants = [want for want in self._wants(request) if not self._has(request, want)]
+        if wants:
+            self._idle_request = None
+            in_view = self._indices(main, *self._span)
+            seen = [want for want in wants if want.lane == MAIN and want.segment in in_view]
+            self._serve(request, wants[0], *(seen if wants[0] in seen else wants))
+            self._publish(at_once=bool(seen) and all(self._has(request, want) for want in seen))
+            return True
+        self._publish(at_once=False)
+        return self._gather_excerpt(request) or self._look_ahead(request)
 
     def _publish(self, at_once: bool) -> None:
         """In batches, because a window that redraws for every segment slows the next one down."""
@@ -179,23 +186,8 @@ class Analysis(Worker):
             self.revision += 1
             self._unpublished_since = None
 
-    def _is_in_view(self, want: _Want | None, request: Request) -> bool:
-        in_view = self._indices(request.lanes[MAIN], *self._span)
-        return want is not None and want.lane == MAIN and want.segment in in_view
-
-    def _track(self, settings: Settings) -> Track:
-        key = spatial_part(settings)
-        if key not in self._tracks:
-            playback = self._playback
-            stage, used = make_stage(
-                key, playback.rate, playback.microphones, playback.recording.n_streams
-            )
-            tape = playback.tape(used.channels, stage.framing.rate)
-            self._tracks[key] = Track(stage, tape, playback.duration)
-        return self._tracks[key]
-
     def _indices(self, settings: Settings, start: float, end: float) -> range:
-        track = self._track(settings)
+        track = self._tracks.get(settings)
         return range(track.index_at(start), track.index_at(end) + 1)
 
     def _wants(self, request: Request) -> Iterator[_Want]:
@@ -226,24 +218,32 @@ class Analysis(Worker):
             and (bool(rendering.sounds) or not want.audible)
         )
 
-    def _serve(self, request: Request, want: _Want) -> None:
-        settings = request.lanes[want.lane]
-        track = self._track(settings)
-        segment = track.fetch(want.segment, want.layers)
-        if segment is not None:
-            rendering = render(track, segment, settings, want.layers, want.audible)
-            self._lanes.setdefault(want.lane, {})[want.segment] = rendering
+    def _serve(self, request: Request, first: _Want, *others: _Want) -> None:
+        """A step towards `first`. Others of its lane that need only α and β go along with it."""
+        settings, renderings = request.lanes[first.lane], self._lanes.setdefault(first.lane, {})
+        track = self._tracks.get(settings)
+        track.fetch(first.segment, first.layers)
+        wants = [w for w in (first, *others) if (w.lane, w.layers) == (first.lane, first.layers)]
+        ready = [w.segment for w in wants if track.holds(w.segment, w.layers)]
+        indices = list(dict.fromkeys(ready))[:_MOST_AT_ONCE]
+        heard = {want.segment for want in wants if want.audible}
+
+        def render_one(index: int) -> Rendering:
+            return render(track, track.segments[index], settings, first.layers, index in heard)
+
+        for index, rendering in zip(indices, self._renderers.map(render_one, indices), strict=True):
+            renderings[index] = rendering
             self._unpublished_since = self._unpublished_since or time.monotonic()
-            if want.lane == MAIN:
-                self._served[want.segment] = time.monotonic()
+            if first.lane == MAIN:
+                self._served[index] = time.monotonic()
         if track.n_segments is not None:
-            self._lanes.get(want.lane, {}).pop(track.n_segments, None)
+            renderings.pop(track.n_segments, None)
 
     def _gather_excerpt(self, request: Request) -> bool:
         settings, span = spatial_part(request.lanes[MAIN]), self.excerpt_span
         if span is None or (self._excerpt and self._excerpt[:2] == (settings, span)):
             return False
-        track = self._track(settings)
+        track = self._tracks.get(settings)
         segments = [track.segments.get(index) for index in self._indices(settings, *span)]
         if None in segments:
             track.fetch(self._indices(settings, *span)[segments.index(None)], request.layers)
@@ -253,12 +253,12 @@ class Analysis(Worker):
 
     def _goal(self, settings: Settings) -> Settings:
         """A long recording is not run again for α or β: they are applied as it comes into view."""
-        return spatial_part(settings) if self._is_long else settings
+        return spatial_part(settings) if self._tracks.is_long else settings
 
     def _look_ahead(self, request: Request) -> bool:
         """One step through the rest of the recording. False if there is none to take."""
         main = request.lanes[MAIN]
-        track = self._track(main)
+        track = self._tracks.get(main)
         goal = self._goal(main)
         index = self._done_until[1] if self._done_until[0] == goal else 0
         renderings = self._lanes.get(MAIN, {})
@@ -275,10 +275,9 @@ class Analysis(Worker):
 
     def _trim(self, request: Request) -> None:
         """Keep memory bounded by dropping what lies furthest from the view."""
-        in_use = [spatial_part(settings) for settings in request.lanes.values()]
-        unused = [key for key in self._tracks if key not in in_use]
-        for key in unused[::-1][self._n_spare_tracks :]:
-            del self._tracks[key]
+        self._tracks.trim(
+            request.lanes[MAIN], request.lanes.values(), self._span, self.excerpt_span
+        )
         for lane in self._lanes.keys() - request.lanes.keys():
             del self._lanes[lane]
         start, end = self._span[0] - 30, self._span[1] + 30
@@ -291,22 +290,3 @@ class Analysis(Worker):
                 main[index] = rendering.bare()
             elif rendering.sounds:
                 main[index] = replace(rendering, sounds={})
-
-        self._trim_segments(in_use, spatial_part(request.lanes[MAIN]))
-
-    def _trim_segments(self, in_use: list[Settings], main: Settings) -> None:
-        tracks = self._tracks
-        held = sum(each.n_bytes for track in tracks.values() for each in track.segments.values())
-        if held <= self._budget:
-            return
-        (start, end), excerpt = self._span, self.excerpt_span
-        far: list[tuple[float, int, Track]] = []
-        for key, track in tracks.items():
-            handicap = 0 if key == main else 30 if key in in_use else 600
-            for index in track.segments:
-                seconds = track.first_sample(index) / track.framing.rate
-                if not (key == main and excerpt and excerpt[0] - 4 <= seconds <= excerpt[1]):
-                    far.append((max(start - seconds, seconds - end, 0) + handicap, index, track))
-        for _, index, track in sorted(far, key=lambda each: -each[0]):
-            if held > 0.9 * self._budget:
-                held -= track.segments.pop(index).n_bytes

@@ -141,6 +141,11 @@ class Studio:
             self._keep_separating(self.session)
             self._connect()
 
+    def pass_on_request(self) -> None:
+        """Start on a changed `request` now, and not at the next poll."""
+        if self.session:
+            self._keep_enhancing(self.session)
+
     def close(self) -> None:
         self._cancel_opening()
         self._stop_session()

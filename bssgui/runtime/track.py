@@ -110,35 +110,34 @@ class Track:
         index += self.first_sample(index + 1) <= seconds * self.framing.rate
         return index if self.n_segments is None else min(index, self.n_segments - 1)
 
-    def fetch(self, index: int, layers: Collection[str]) -> Segment | None:
-        """The segment, drawn in `layers`, if one short step gets it. Call again until it does."""
-        segment = self.segments.get(index)
-        if segment is not None and segment.layers.issuperset(layers):
-            return segment
+    def holds(self, index: int, layers: Collection[str]) -> bool:
+        return index in self.segments and self.segments[index].layers.issuperset(layers)
+
+    def fetch(self, index: int, layers: Collection[str]) -> None:
+        """Take one short step towards holding the segment, drawn in `layers`."""
+        if self.holds(index, layers):
+            return
         nearest = self._checkpoints[
             bisect_right(self._checkpoints, index, key=lambda c: c.index) - 1
         ]
         if self._cursor is None or not nearest.index <= self._cursor.index <= index:
             self._cursor = deepcopy(nearest)
-        at = self._cursor.index
-        segment = self._advance(self._cursor, frozenset(layers))
-        return segment if at == index else None
+        self._advance(self._cursor, frozenset(layers))
 
-    def _advance(self, cursor: _Cursor, layers: frozenset[str]) -> Segment | None:
+    def _advance(self, cursor: _Cursor, layers: frozenset[str]) -> None:
         lag = self.framing.lag_frames * self.framing.hop
         stop = self.first_sample(cursor.index + 1) + lag
         if not self.tape.decode_towards(stop):
-            return None
+            return
         chunk = self.tape.read(cursor.stage.n_frames * self.framing.hop, stop)
         steps = [*cursor.begun, *cursor.stage.push(chunk)]
         if self.tape.n_samples < stop:
             steps.append(cursor.stage.finish())
             self.n_segments, self._cursor = cursor.index + 1, None
-        segment = self.segments[cursor.index] = self._segment(steps, layers)
+        self.segments[cursor.index] = self._segment(steps, layers)
         cursor.index, cursor.begun = cursor.index + 1, steps[-1:]
         if self._cursor and cursor.index >= self._checkpoints[-1].index + self._checkpoint_every:
             self._checkpoints.append(deepcopy(cursor))
-        return segment
 
     def _segment(self, steps: list[Step], layers: frozenset[str]) -> Segment:
         tiles: dict[str, list[Tile]] = {layer: [] for layer in layers}

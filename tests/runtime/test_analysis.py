@@ -7,7 +7,7 @@ import pytest
 
 import bssgui
 from bssgui.core.settings import METHODS, Settings
-from bssgui.runtime import analysis as analysis_module
+from bssgui.runtime import track_cache
 from bssgui.runtime.analysis import Analysis
 from bssgui.runtime.microphones import Wiring
 from bssgui.runtime.monitor import Monitor
@@ -67,7 +67,7 @@ def heard(analysis, playback, name, start):
 @pytest.mark.parametrize("cache_bytes", [1 << 30, 1 << 20])
 @pytest.mark.parametrize("method", METHODS)
 def test_a_retune_equals_a_fresh_run(analyse, streams, monkeypatch, method, cache_bytes):
-    monkeypatch.setattr(analysis_module, "CACHE_BYTES", cache_bytes)
+    monkeypatch.setattr(track_cache, "CACHE_BYTES", cache_bytes)
     first = Settings(method, processing_rate=RATE, iterations=5)
     analysis, playback = analyse(streams, Request({MAIN: first}))
     settle(analysis)
