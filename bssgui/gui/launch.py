@@ -52,6 +52,7 @@ def make_window() -> Window:
     window = Window(Preferences(store))
     report_errors(window.studio.notices, window.preferences.log)
     # A full collection stalls everything, for longer the more modules are loaded.
+    gc.freeze()
     window.settled.connect(gc.freeze, Qt.ConnectionType.SingleShotConnection)
     return window
 

@@ -99,7 +99,7 @@ def _commands(window: "Window") -> dict[str, list[Command | None]]:
         ],
         "&Tune": [
             Command("&Undo", tuning.history.undo, "Ctrl+Z"),
-            Command("&Redo", tuning.history.redo, "Ctrl+Shift+Z"),
+            Command("&Redo", tuning.history.redo, "Ctrl+Shift+Z Ctrl+Y"),
             Command("Reset all &settings", tuning.reset),
             None,
             Command("Pin as &A", partial(tuning.pin, "A"), "Shift+A"),
@@ -115,7 +115,7 @@ def _commands(window: "Window") -> dict[str, list[Command | None]]:
                 for i, name in enumerate(map(window.tabs.tabText, range(window.tabs.count())))
             ),
             None,
-            Command("Zoom &in", partial(zoom, 0.5), "Ctrl++"),
+            Command("Zoom &in", partial(zoom, 0.5), "Ctrl++ Ctrl+="),
             Command("Zoom &out", partial(zoom, 2), "Ctrl+-"),
             Command("Show &all", partial(zoom, 1000), "Ctrl+0"),
             None,
@@ -141,7 +141,7 @@ def build_menus(window: "Window", source_menu: QMenu) -> dict[str, QAction]:
                 menu.addSeparator()
                 continue
             action = menu.addAction(command.text)
-            action.setShortcut(QKeySequence(command.keys))
+            action.setShortcuts([QKeySequence(keys) for keys in command.keys.split()])
             action.setStatusTip(command.tip)
             action.triggered.connect(lambda _=False, run=command.run: window.attempt(run))
             window.addAction(action)  # Keys work while the menu bar is hidden.

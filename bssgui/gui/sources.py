@@ -179,6 +179,8 @@ class Sources:
             raise InputError("Recording needs a live input: choose a microphone first.")
         if live.raw_recorder:
             live.record(None)
+        elif self._studio.enhancement is None:
+            raise InputError("The enhancer is still getting ready: record in a moment.")
         elif raw := self._ask.new_file("Record the raw channels to", "WAV (*.wav)", "take.wav"):
             workspace = raw.with_name(f"{raw.stem}-workspace.json")
             taken = " and ".join(p.name for p in (output_path(raw), workspace) if p.exists())
