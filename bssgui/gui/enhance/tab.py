@@ -178,6 +178,7 @@ class EnhanceTab(QWidget):
             enhancement,
             enhancement and enhancement.revision,
             self._asked,
+            studio.is_opening,
             stretch,
         )
         if content != self._loaded:
@@ -194,9 +195,10 @@ class EnhanceTab(QWidget):
         for layer in self.layers:
             row = self.spectrograms[layer]
             row.tiles = enhancement.tiles(layer, start, end) if enhancement else ()
-            if layer == "input" and playback and not row.tiles and start < playback.preview[0].end:
-                row.tiles = [(playback.preview[0], False)]
-            row.note = "Getting ready…" if self._studio.activity else ""
+            if layer == "input" and playback and not row.tiles:
+                row.tiles = [(tile, False) for tile in playback.preview if tile.end > start]
+            is_coming = self._studio.session or self._studio.is_opening
+            row.note = "Getting ready…" if is_coming else "Choose a source above"
 
     @property
     def _estimated(self) -> bool:
