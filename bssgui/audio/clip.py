@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from bssgui.audio.playback import Speaker
+from bssgui.audio.playout import PACED
 
 PADDING = 0.02  # Seconds of silence that push a clip's end through the resampler.
 
@@ -31,7 +32,7 @@ class ClipPlayer:
         self._speaker.clear()
         self._duration = len(audio) / rate
         padded = np.pad(np.reshape(audio, len(audio)), (0, round(PADDING * rate)))
-        self._speaker.write(padded, rate, paced=True)
+        self._speaker.write(padded, rate, PACED)
 
     @property
     def position(self) -> float | None:

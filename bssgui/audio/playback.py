@@ -8,12 +8,14 @@ from contextlib import closing
 
 import numpy as np
 
+from bssgui.audio.playout import RESERVE
 from bssgui.audio.worker import Worker
 from bssgui.core.errors import InputError
 
 RETRY = 2.0  # Seconds after a failure from which a write opens the device again.
 
-Piece = tuple[np.ndarray, int, bool]
+
+Piece = tuple[np.ndarray, int, float]
 
 
 class Speaker:
@@ -48,19 +50,19 @@ class Speaker:
         with self._changed:
             return self._unreported + max(self._empty_at - time.monotonic(), 0)
 
-    def write(self, mono: np.ndarray, rate: int, paced: bool = False) -> None:
+    def write(self, mono: np.ndarray, rate: int, reserve: float = RESERVE) -> None:
         """Queue samples.
 
         By default they are live: they come at a microphone's pace, and are skipped as needed to
-        keep the delay short. Pass `paced=True` when you write ahead and wait on `queued`, as a
-        file player does: then every sample is played.
+        keep just `reserve` seconds in hand against late arrivals. Pass `PACED` when you write ahead
+        and wait on `queued`, as a file player does: then every sample is played.
         """
         with self._changed:
             if self._closed or not len(mono) or time.monotonic() < self._retry_at:
                 return
-            if not (paced or self.ready):
+            if reserve and not self.ready:
                 self._outbox, self._unreported = [], 0.0
-            self._outbox.append((np.array(mono, np.float32).reshape(len(mono)), rate, paced))
+            self._outbox.append((np.array(mono, np.float32).reshape(len(mono)), rate, reserve))
             self._unreported += len(mono) / rate
             self._changed.notify()
 

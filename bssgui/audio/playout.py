@@ -4,7 +4,8 @@ import numpy as np
 
 CEILING = 0.9  # The limiter's highest output.
 RELEASE = 0.2  # Seconds in which the limiter lets go by a factor of e.
-MARGIN = 0.006  # Seconds that should be left when the buffer is at its emptiest.
+RESERVE = 0.032  # Seconds of live audio kept in hand, unless the writer asks for fewer.
+PACED = 0.0  # The reserve of audio that is written ahead.
 REVIEW = 4.0  # Seconds between corrections of the delay.
 MAX_LIVE = 0.25  # Seconds of live audio beyond which the buffer skips ahead at once.
 MAX_GAP = 0.5  # A longer silence is a pause, not a dropout.
@@ -13,19 +14,19 @@ MAX_GAP = 0.5  # A longer silence is a pause, not a dropout.
 class Playout:
     """Mono samples in, limited blocks of `size` samples out. Every start, stop and jump is faded.
 
-    Live audio is held back just as long as its recent jitter needs: the buffer skips or repeats a
-    few milliseconds as the clocks drift. Paced audio, whose writer follows `queued`, plays whole.
+    Live audio is held back so that a reserve is left when the buffer is at its emptiest: it skips
+    or repeats a few milliseconds as the clocks drift. Paced audio, whose writer follows `queued`,
+    has no reserve and plays whole.
     """
 
     def __init__(self, rate: int, size: int) -> None:
         self.rate, self.size = rate, size
         self.dropouts = 0
-        self._margin = round(MARGIN * rate)
+        self._reserve = 0
         # Samples before the cursor have been played, and are kept for fades and repeats.
-        self._history = size + self._margin
+        self._history = size + round(RESERVE * rate)
         self._samples = np.zeros(self._history, np.float32)
         self._cursor = self._history
-        self._paced = False
         self._playing = False
         self._tail: np.ndarray | None = None  # What to fade out during the next block.
         self._starved = False
@@ -44,14 +45,14 @@ class Playout:
     def _level(self) -> int:
         return len(self._samples) - self._cursor
 
-    def push(self, samples: np.ndarray, paced: bool = False) -> None:
+    def push(self, samples: np.ndarray, reserve: float = RESERVE) -> None:
         forgotten = max(self._cursor - self._history, 0)  # A repeat has used some history up.
         self._samples = np.concatenate([self._samples[forgotten:], samples])
         self._cursor -= forgotten
-        self._paced = paced
-        if not paced and self.queued > MAX_LIVE:
+        self._reserve = round(reserve * self.rate)
+        if reserve and self.queued > MAX_LIVE:
             self.dropouts += self._playing
-            self._jump(self._level - 2 * self.size - self._margin)
+            self._jump(self._level - 2 * self.size - self._reserve)
 
     def clear(self) -> None:
         self._jump(self._level)
@@ -59,10 +60,10 @@ class Playout:
 
     def pull(self) -> np.ndarray:
         """The next block, which is silence if too little has arrived."""
-        if self._playing and not self._paced:
+        if self._playing and self._reserve:
             self._follow_clock()
         block = np.zeros(self.size, np.float32)
-        if self._level >= self.size + (0 if self._playing or self._paced else self._margin):
+        if self._level >= self.size + (0 if self._playing else self._reserve):
             block += self._samples[self._cursor : self._cursor + self.size]
             self._cursor += self.size
             if not self._playing:
@@ -85,9 +86,9 @@ class Playout:
     def _follow_clock(self) -> None:
         self._levels.append(self._level - self.size)
         if len(self._levels) * self.size >= REVIEW * self.rate:
-            surplus = min(self._levels) - self._margin
+            surplus = min(self._levels) - self._reserve
             self._levels.clear()
-            if not -self._margin // 2 <= surplus <= self._margin:
+            if abs(surplus) > self._reserve / 2:
                 self._jump(max(surplus, self.size - self._cursor))
 
     def _jump(self, n_samples: int) -> None:

@@ -244,7 +244,7 @@ class Output(Job):
             self._n_underflows += bool(underflowed and block.any())
             self.expect_progress(STALL_TIMEOUT)
 
-    def feed(self, pieces: list[tuple[np.ndarray, int, bool] | None]) -> tuple[float, float, int]:
+    def feed(self, pieces: list[tuple[np.ndarray, int, float] | None]) -> tuple[float, float, int]:
         """Queue audio, where None clears. Returns seconds queued, device latency and dropouts."""
         self.check()
         for piece in pieces:
@@ -253,12 +253,12 @@ class Output(Job):
                 with self.changed:
                     self._playout.clear()
                 continue
-            samples, rate, paced = piece
+            samples, rate, reserve = piece
             if not self._resampler or self._resampler.from_rate != rate:
                 self._resampler = Resampler(rate, self._playout.rate, 1)
             samples = self._resampler.push(np.nan_to_num(samples, posinf=0, neginf=0))
             with self.changed:
-                self._playout.push(samples, paced)
+                self._playout.push(samples, reserve)
                 self.changed.notify_all()
         return self._playout.queued, self._latency, self._playout.dropouts + self._n_underflows
 

@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from bssgui.audio.capture import Capture
+from bssgui.audio.playout import RESERVE
 from bssgui.audio.recorder import Recorder
 from bssgui.core.errors import InputError
 from bssgui.core.settings import MAX_MICROPHONES
@@ -120,7 +121,9 @@ class Live(Session):
         if before != name:
             leaving = sounds.get(before or "", 0 * piece)
             piece = crossfade(leaving[: round(FADE_SECONDS * rate)], piece)
-        self.monitor.speaker().write(piece, rate)
+        # Who chooses a low delay accepts more dropouts for it.
+        reserve = min(voice.delay / 2, RESERVE) if voice else RESERVE
+        self.monitor.speaker().write(piece, rate, reserve)
 
     def work(self) -> None:
         try:

@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from bssgui.audio.playout import PACED
 from bssgui.runtime.microphones import Wiring
 from bssgui.runtime.monitor import Monitor
 from bssgui.runtime.recording import Recording
@@ -198,7 +199,7 @@ class Playback(Session):
         # Each piece starts out of the last one's continuation, so no change of any kind clicks.
         piece, self._tail = crossfade(self._tail, samples[:count]), samples[count:]
         if speaker and (speaker.ready or speaker.error):
-            speaker.write(piece, rate, paced=True)
+            speaker.write(piece, rate, PACED)
         self._written = start + count / rate
         if position >= start or self._anchor[1] is None:
             self._anchor = start, time.monotonic()

@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 
+from bssgui.audio.playout import PACED
 from bssgui.runtime.monitor import Monitor
 
 REPLAY_SECONDS = 15
@@ -35,7 +36,7 @@ class Replay:
             speaker.retry()
         if speaker.queued < _QUEUE_SECONDS:
             piece = self._audio[self._written :][: round(_QUEUE_SECONDS * self._rate)]
-            speaker.write(piece, self._rate, paced=True)
+            speaker.write(piece, self._rate, PACED)
             self._written += len(piece)
         self._heard = self._written - round(speaker.queued * self._rate)
         return self._heard < len(self._audio) and not speaker.error
