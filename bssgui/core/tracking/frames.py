@@ -1,8 +1,4 @@
-"""The loop over frames: separate, weigh the components, then learn.
-
-Numba's cache does not notice when a kernel in another file changes, though `track` holds a copy
-of each. After editing one, delete this folder's `__pycache__`.
-"""
+"""The loop over frames: separate, weigh the components, then learn."""
 
 from typing import NamedTuple
 
