@@ -27,7 +27,8 @@ class Measure(NamedTuple):
     def text(self, value: float) -> str:
         if not np.isfinite(value):
             return "needs a pause" if self.needs_references is None else "needs speech"
-        return f"{value:.1f} dB".replace("-", "−") if self.unit == "dB" else f"{value:.2f}"
+        forms = {"dB": "{:.1f} dB", "kurtosis ratio": "{:.2f}×"}
+        return forms.get(self.unit, "{:.2f}").format(value).replace("-", "−")
 
 
 MEASURES = {

@@ -178,6 +178,17 @@ def test_presenter_mode_enlarges_the_type_and_escape_leaves_it(window):
     assert window.enhance.readout.height() == usual
 
 
+@pytest.mark.parametrize("presenting", [False, True])
+def test_no_curve_runs_under_its_caption(window, presenting):
+    window.sources.open(SceneSource())
+    settle(window)
+    window.present(presenting)
+    settle(window)
+    for row in window.enhance.scores, window.enhance.output_nrr:
+        tops = [row.to_pixels().map(line).y1() for _, lines in row.strokes for line in lines]
+        assert row.caption_height < min(tops) < row.height() / 2 + row.caption_height
+
+
 @pytest.mark.parametrize("tab", range(3))
 def test_every_control_has_a_name_and_a_tooltip_and_is_reached_by_tab(window, tab):
     window.sources.open(SceneSource("cocktail"))

@@ -18,8 +18,6 @@ from bssgui.gui.timeline.spectrogram import STALE_OPACITY
 from bssgui.gui.widgets.axes import LevelAxis, RootAxis
 from bssgui.runtime.views import Shown
 
-_CAPTION_SHARE = 0.25
-
 
 class Curve(NamedTuple):
     name: str
@@ -59,6 +57,8 @@ class _Steps(Row):
         self.strokes: list[tuple[QPen, list[QLineF]]] = []
         self.shaded: list[tuple[float, float]] = []
         self.note = ""
+        self._limits = 0.0, 1.0
+        self.sigResized.connect(self._leave_room_for_caption)
 
     def draw(self, painter: QPainter, area: QRectF) -> None:
         theme, x_of = self.timeline.theme, self.timeline.x_of
@@ -80,10 +80,16 @@ class _Steps(Row):
             painter.drawLines(list(map(place, lines)))
 
     def fit(self, values: Sequence[float], step: float, least_top: float) -> None:
-        """Round limits, with room for the caption."""
+        """Round limits."""
         low = min(step * floor(min(values, default=0) / step), 0)
-        high = max(step * ceil(max(values, default=0) / step), least_top)
-        self.set_levels(low - 0.04 * (high - low), high + _CAPTION_SHARE * (high - low))
+        self._limits = low, max(step * ceil(max(values, default=0) / step), least_top)
+        self._leave_room_for_caption()
+
+    def _leave_room_for_caption(self) -> None:
+        low, high = self._limits
+        low -= 0.04 * (high - low)
+        share = (self.caption_height + 2) / max(self.height(), 2 * self.caption_height)
+        self.set_levels(low, low + (high - low) / (1 - share))
 
 
 class ScoreRow(_Steps):

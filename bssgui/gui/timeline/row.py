@@ -60,6 +60,10 @@ class Row(pg.ViewBox):
         """What is under the pointer."""
         return ""
 
+    @property
+    def caption_height(self) -> int:
+        return self.timeline.fontMetrics().height() + 2
+
     def caption_colours(self) -> tuple[QColor, QColor]:
         theme = self.timeline.theme
         return QColor(theme.text), QColor(theme.plot)
@@ -85,7 +89,7 @@ class Row(pg.ViewBox):
             width = metrics.horizontalAdvance(name) + 12
             if x and x + width > self.width():
                 break
-            painter.fillRect(QRectF(x, 0, width, metrics.height() + 2), backing)
+            painter.fillRect(QRectF(x, 0, width, self.caption_height), backing)
             painter.setPen(colour)
             painter.drawText(QPointF(x + 6, metrics.ascent() + 1), name)
             x += width
