@@ -24,6 +24,7 @@ _MOST_AT_ONCE = 12
 _MOST_THREADS = 4
 _TRIM_SECONDS = 0.1
 _BATCH_SECONDS = 0.06
+_PAINT_SECONDS = 0.025
 
 
 class _Want(NamedTuple):
@@ -174,7 +175,10 @@ class Analysis(Worker):
             in_view = self._indices(main, *self._span)
             seen = [want for want in wants if want.lane == MAIN and want.segment in in_view]
             self._serve(request, wants[0], *(seen if wants[0] in seen else wants))
-            self._publish(at_once=bool(seen) and all(self._has(request, want) for want in seen))
+            is_view_done = bool(seen) and all(self._has(request, want) for want in seen)
+            self._publish(at_once=is_view_done)
+            if is_view_done:
+                self.rest(_PAINT_SECONDS)  # What is out of sight must not hold up the painting.
             return True
         self._publish(at_once=False)
         return self._gather_excerpt(request) or self._look_ahead(request)
