@@ -1,8 +1,10 @@
 """The window for a long time on the virtual array, listening and recording."""
 
 import argparse
+import multiprocessing
 import os
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -101,6 +103,18 @@ def soak(window, folder: Path, minutes: float, n_channels: int, rate: int, low_d
     )
 
 
+def soak_new_window(*run) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        os.environ["XDG_CONFIG_HOME"] = name
+        make_application()
+        window = make_window()
+        window.resize(1366, 768)
+        window.show()
+        soak(window, Path(name), *run)
+        window.close()
+        stop_all(5)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -108,17 +122,10 @@ def main() -> None:
         help="for low delay, for 8 channels at 48 kHz, and for 4 at 16 kHz",
     )  # fmt: skip
     runs = (2, 16000, True), (8, 48000, False), (4, 16000, False)
-    with tempfile.TemporaryDirectory() as name:
-        os.environ["XDG_CONFIG_HOME"] = name
-        make_application()
-        for minutes, run in zip(parser.parse_args().minutes, runs, strict=True):
-            if minutes:
-                window = make_window()
-                window.resize(1366, 768)
-                window.show()
-                soak(window, Path(name), minutes, *run)
-                window.close()
-                stop_all(5)
+    for minutes, run in zip(parser.parse_args().minutes, runs, strict=True):
+        if minutes:  # In a new process, so that no run counts another's memory.
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                pool.submit(soak_new_window, minutes, *run).result()
 
 
 if __name__ == "__main__":
