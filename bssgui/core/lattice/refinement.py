@@ -21,11 +21,10 @@ from bssgui.core.lattice.matrices import spreads
 from bssgui.core.lattice.strips import BLUR, N_CUTS, SHARES, SHARPNESS, cut, restart, turn
 
 _N_ANGLES, _N_SHADOW_BINS = 24, 48
-_RANKED_SIZE = 4096
 _STAGE_SIZES = (8192, 65536)
 _MAX_TURNS, _MAX_LAST_TURNS = 12, 3
 _JITTER = np.random.default_rng(0).normal(0, 0.5, (2, SURVEY_SIZE)).astype(np.float32)
-_NO_JITTER = np.zeros((2, _RANKED_SIZE), np.float32)
+_NO_JITTER = np.zeros_like(_JITTER)
 _IDENTITY = np.eye(2)
 
 
@@ -62,7 +61,7 @@ def refine(cloud: Cloud) -> Refinement:
     n_turns = 0
 
     # Most turns are made on few points; only the last ones need them all.
-    size, few = survey.shape[1], cloud.thinned(_RANKED_SIZE)
+    size = survey.shape[1]
     stages = [wanted for wanted in _STAGE_SIZES if 3 * wanted < len(cloud)]
     for stage, points in enumerate([survey, *map(cloud.thinned, stages), cloud.points]):
         restart(state, math.sqrt(size / points.shape[1]))
@@ -70,7 +69,7 @@ def refine(cloud: Cloud) -> Refinement:
         for _ in range(_MAX_TURNS if size <= 3 * _STAGE_SIZES[-1] else _MAX_LAST_TURNS):
             n_turns += 1
             if stage:
-                ranked = _project(few, unmixing, _NO_JITTER, state)
+                ranked = _project(survey, unmixing, _NO_JITTER, state)
                 ranked.sort()
                 cut(points, ranked, unmixing, SHARES, cuts, sums)
             else:
