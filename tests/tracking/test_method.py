@@ -101,7 +101,7 @@ KINDS = "noise", "silence", "identical", "dead first", "constant", "tone", "clic
 )
 def test_any_input_gives_finite_and_bounded_output(n_channels, rate, low_delay, stretches):
     rng, framing = np.random.default_rng(0), Tracking.choose_framing(rate, low_delay)
-    method, loudest = new_method(n_channels, framing), 0
+    method, loudest = Tracking(Settings(), framing, n_channels, np.eye(n_channels, 3)), 0
     for kind, exponent in stretches:
         audio = 10.0**exponent * hostile(kind, rng, (rate, n_channels))
         frames = analyse(audio.astype(np.float32), framing)

@@ -66,7 +66,8 @@ class Tracking(Method):
             self._kind = FilterKind.SECOND_ORDER
         elif self._kind != FilterKind.INITIAL:
             self._kind = FilterKind.HELD
-        return Decision(score, threshold, voiced, kurtosis, self._steering())
+        steering = self._steering() if self.positions is not None else None
+        return Decision(score, threshold, voiced, kurtosis, steering)
 
     def _steering(self) -> np.ndarray:
         """Zero in the bins that have held little of the talker, where it would point anywhere."""
