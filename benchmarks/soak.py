@@ -65,7 +65,7 @@ def count_wrong(recording: Path, loop: np.ndarray) -> int:
 
 def soak(window, folder: Path, minutes: float, n_channels: int, rate: int, low_delay: bool) -> None:
     loop, raw = station(n_channels, rate), folder / "raw.wav"
-    print(f"\n{minutes:g} minutes, {n_channels} channels, {rate} Hz{', low delay' * low_delay}\n")
+    print(f"\n{minutes:g} min, {n_channels} channels, {rate} Hz{', low delay' * low_delay}\n")
     print("| Minute | Memory (MB) | Delay shown (ms) | Round trip (ms) | Load | Frames a second |")
     print("|---|---|---|---|---|---|")
     with virtual_array(loop, rate) as array:

@@ -1,6 +1,7 @@
 """The window: its start, its frame rate, and how soon it answers a slider."""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -9,7 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import psutil
 import soundfile
 from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QObject
 
@@ -196,7 +196,7 @@ def main() -> None:
         )
         print("|---|---|---|---|---|")
         responses(window, "An hour, 2 channels", ["tracking"])
-        memory = psutil.Process().memory_info().rss
+        memory = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         layout = SCENES["paper"].layout
         first, second = layout.talkers
         talkers = replace(first, turns=((45, 60),)), replace(second, turns=((165, 180),))
@@ -206,7 +206,7 @@ def main() -> None:
             responses(window, "A 210 s scene, 2 channels", METHODS, array)
             assert window.studio.enhancement.blocks(MAIN, 209, 210)
             window.shut_down()
-        print(f"\nMemory with the hour-long file open and re-tuned: {memory / 1e6:.0f} MB.")
+        print(f"\nPeak memory with the hour-long file open and re-tuned: {memory / 1e6:.0f} MB.")
         stop_all(5)
 
 

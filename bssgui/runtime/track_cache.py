@@ -1,5 +1,9 @@
 """A recording's tracks, within a memory budget."""
 
+import ctypes
+import platform
+import sys
+import time
 from collections.abc import Collection
 
 from bssgui.core.settings import Settings
@@ -11,6 +15,7 @@ from bssgui.runtime.views import spatial_part
 CACHE_BYTES = 330 << 20
 _LONG_SECONDS = 600
 _SPARE_TRACKS = 2
+_RELEASE_SECONDS = 2.0
 
 Span = tuple[float, float]
 
@@ -21,6 +26,7 @@ class TrackCache:
         """Then it cannot be held whole anyway, and the room is needed for checkpoints."""
         self._playback = playback
         self._tracks: dict[Settings, Track] = {}
+        self._released_at = 0.0
 
     def get(self, settings: Settings) -> Track:
         key, playback = spatial_part(settings), self._playback
@@ -39,6 +45,8 @@ class TrackCache:
         unused = [key for key in reversed(tracks) if key not in in_use]
         for key in unused[0 if self.is_long else _SPARE_TRACKS :]:
             del tracks[key]
+        if self.is_long:
+            self._release_free_memory()
         budget = CACHE_BYTES // 3 if self.is_long else CACHE_BYTES
         held = sum(each.n_bytes for track in tracks.values() for each in track.segments.values())
         if held <= budget:
@@ -54,3 +62,11 @@ class TrackCache:
         for _, index, track in sorted(far, key=lambda each: -each[0]):
             if held > 0.9 * budget:
                 held -= track.segments.pop(index).n_bytes
+
+    def _release_free_memory(self) -> None:
+        """Left alone, glibc keeps hundreds of megabytes of dropped segments for each thread."""
+        now = time.monotonic()
+        if now > self._released_at + _RELEASE_SECONDS and sys.platform == "linux":
+            self._released_at = now
+            if platform.libc_ver()[0] == "glibc":
+                ctypes.CDLL(None).malloc_trim(0)
