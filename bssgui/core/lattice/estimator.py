@@ -12,6 +12,8 @@ from bssgui.core.lattice.analysis import analyse
 from bssgui.core.lattice.matrices import inverse
 from bssgui.core.lattice.options import LatticeOptions
 
+_BLOCK = 16384
+
 
 class NotFittedError(InputError, AttributeError):
     """`fit` has not been called yet."""
@@ -73,7 +75,7 @@ class LatticeICA:
     def transform(self, X: ArrayLike) -> np.ndarray:
         """The sources, `(n_samples, 2)`. Float32 stays float32."""
         samples = self._checked(X)
-        return ((samples - self.mean_) @ self.components_.T).astype(samples.dtype, copy=False)
+        return _mapped(samples, self.mean_, self.components_, np.zeros(2))
 
     def fit_transform(self, X: ArrayLike, y: object = None) -> np.ndarray:
         return self.fit(X).transform(X)
@@ -81,7 +83,7 @@ class LatticeICA:
     def inverse_transform(self, X: ArrayLike) -> np.ndarray:
         """Mixes the sources `X` again."""
         sources = self._checked(X)
-        return (sources @ self.mixing_.T + self.mean_).astype(sources.dtype, copy=False)
+        return _mapped(sources, np.zeros(2), self.mixing_, self.mean_)
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         return np.array(["latticeica0", "latticeica1"], object)
@@ -121,6 +123,19 @@ class LatticeICA:
         if not np.isfinite(samples).all():
             raise InputError("The samples include NaN or infinite values.")
         return samples
+
+
+def _mapped(
+    points: np.ndarray, before: np.ndarray, matrix: np.ndarray, after: np.ndarray
+) -> np.ndarray:
+    """`(points - before) @ matrix.T + after` in double precision, a cacheful at a time."""
+    mapped = np.empty(points.shape, points.dtype)
+    for start in range(0, len(points), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        block = matrix @ np.subtract(points[rows].T, before[:, None], order="C")
+        for column in range(2):
+            mapped[rows, column] = block[column] + after[column]
+    return mapped
 
 
 def _two_columns(X: ArrayLike) -> np.ndarray:
