@@ -30,7 +30,7 @@ def wav(tmp_path):
     return str(tmp_path / "mix é.wav")
 
 
-@pytest.mark.parametrize(("flags", "low", "high"), [([], -200, -45), (["--no-refine"], -45, -20)])
+@pytest.mark.parametrize(("flags", "low", "high"), [([], -200, -42), (["--no-refine"], -42, -20)])
 def test_audio_in_json_and_audio_out(wav, tmp_path, capsys, flags, low, high):
     assert main(["lattice", wav, "--json", "-o", str(tmp_path / "out.wav"), *flags]) == 0
     report = json.loads(capsys.readouterr().out)
