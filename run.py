@@ -65,15 +65,6 @@ def install_project(extra: str) -> None:
         stamp.touch()
 
 
-def drop_outdated_kernels() -> None:
-    """Numba misses a change in a kernel that another file's kernel calls, as after a `git pull`."""
-    for folder in {index.parent.parent for index in ROOT.glob("bssgui/**/*.nbi")}:
-        changed = max((source.stat().st_mtime for source in folder.glob("*.py")), default=0)
-        for index in folder.glob("__pycache__/*.nbi"):
-            if index.stat().st_mtime < changed:
-                index.unlink()
-
-
 def main(arguments: list[str]) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("bssgui needs Python 3.11 or later.")
@@ -83,7 +74,6 @@ def main(arguments: list[str]) -> None:
         packages += " python3-venv"
     install_system_packages(f"{WINDOW_PACKAGES} {packages}".split())
     install_project(job)
-    drop_outdated_kernels()
     if not job:
         call(PROGRAMS / "bssgui", *arguments)
     for program, *options in commands:
