@@ -82,9 +82,3 @@ class Analyser:
             return np.zeros((0, len(samples), framing.n_bins), np.complex64)
         frames = sliding_window_view(samples, framing.n_fft, axis=1)[:, :: framing.hop]
         return fft.rfft(np.multiply(frames.swapaxes(0, 1), framing.analysis_window, order="C"))
-
-
-def analyse(audio: np.ndarray, framing: Framing) -> np.ndarray:
-    """Every frame that is needed to rebuild `audio`, `(n_samples, n_channels)`."""
-    padding = -len(audio) % framing.hop + framing.lag_frames * framing.hop
-    return Analyser(framing, audio.shape[1]).push(np.pad(audio, ((0, padding), (0, 0))))

@@ -34,9 +34,3 @@ def _overlap_add(frames: np.ndarray, window: np.ndarray, hop: int, samples: np.n
             source, target = frames[t, k, n_fft - len(window) :], samples[k, t * hop :]
             for i in range(len(window)):
                 target[i] += window[i] * source[i]
-
-
-def synthesise(spectra: np.ndarray, framing: Framing, n_samples: int) -> np.ndarray:
-    """The inverse of `analyse`."""
-    audio = Synthesiser(framing, spectra.shape[1]).push(spectra)
-    return audio[framing.lag_frames * framing.hop :][:n_samples]

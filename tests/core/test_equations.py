@@ -13,8 +13,8 @@ from bssgui.core.paper.planes import separate, to_planes
 from bssgui.core.paper.score import kurtosis, kurtosis_score
 from bssgui.core.paper.second_order import second_order_ica
 from bssgui.core.settings import Settings
-from bssgui.core.stft import Analyser, Framing, analyse
-from bssgui.core.synthesis import synthesise
+from bssgui.core.stft import Analyser, Framing
+from tests.transforms import analyse, synthesise
 
 FRAMING = Gated.choose_framing(8000, low_delay=False)
 SEEDS = st.integers(0, 2**16)

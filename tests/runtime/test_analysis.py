@@ -124,8 +124,8 @@ def test_the_estimate_suggests_an_alpha_that_is_truly_good(analyse, streams):
 
 
 def test_musical_noise_is_one_for_a_plain_gain_and_large_for_isolated_peaks():
-    from bssgui.core.stft import Framing, analyse
-    from bssgui.core.synthesis import synthesise
+    from bssgui.core.stft import Framing
+    from tests.transforms import analyse, synthesise
 
     framing = Framing(RATE, 512, 128, 512)
     noise = np.random.default_rng(0).standard_normal((4 * RATE, 1)).astype(np.float32)

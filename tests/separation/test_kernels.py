@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from bssgui.core.separation.permutation import repair_permutation
 from bssgui.core.separation.scoring import sdr_gains
 from bssgui.core.separation.steering import Outputs
-from bssgui.core.stft import Framing, analyse
+from bssgui.core.stft import Framing
 from tests.separation.parties import RATE, party
+from tests.transforms import analyse
 
 seeds = st.integers(0, 1000)
 
