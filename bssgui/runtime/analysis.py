@@ -263,8 +263,7 @@ class Analysis(Worker):
         """One step through the rest of the recording. False if there is none to take."""
         main = request.lanes[MAIN]
         track = self._tracks.get(main)
-        goal = self._goal(main)
-        index = self._done_until[1] if self._done_until[0] == goal else 0
+        goal, index = self._goal(main), self._done_until[1]
         renderings = self._lanes.get(MAIN, {})
         while index in renderings and self._goal(renderings[index].settings) == goal:
             index += 1

@@ -31,7 +31,7 @@ def make_tile(spectra: np.ndarray, first_frame: int, framing: "Framing", offset:
     window = framing.analysis_window
     bins_per_row = max(spectra.shape[1] // _MOST_ROWS, 1)
     used = (spectra.shape[1] - 1) // bins_per_row * bins_per_row
-    powers = np.square(np.abs(spectra))
+    powers = np.square(np.abs(spectra))  # `spectra.power` would load Numba before the window.
     levels = powers[:, 1 : used + 1 : bins_per_row] + np.float32(1e-30)
     for other in range(2, bins_per_row + 1):
         levels += powers[:, other : used + 1 : bins_per_row]

@@ -37,7 +37,7 @@ class Segment:
     def n_bytes(self) -> int:
         paths = self.paths
         arrays = [paths.primary, paths.noise_ratio, paths.microphone, paths.reference]
-        arrays += [paths.noise_ratio] if paths.shares else []
+        arrays += [paths.shares.primary] if paths.shares else []
         arrays += [tile.pixels for tiles in self.tiles.values() for tile in tiles]
         return sum(array.nbytes for array in arrays)
 

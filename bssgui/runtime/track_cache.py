@@ -16,6 +16,7 @@ CACHE_BYTES = 330 << 20
 _LONG_SECONDS = 600
 _SPARE_TRACKS = 2
 _RELEASE_SECONDS = 2.0
+_IS_GLIBC = sys.platform == "linux" and platform.libc_ver()[0] == "glibc"
 
 Span = tuple[float, float]
 
@@ -66,7 +67,6 @@ class TrackCache:
     def _release_free_memory(self) -> None:
         """Left alone, glibc keeps hundreds of megabytes of dropped segments for each thread."""
         now = time.monotonic()
-        if now > self._released_at + _RELEASE_SECONDS and sys.platform == "linux":
+        if _IS_GLIBC and now > self._released_at + _RELEASE_SECONDS:
             self._released_at = now
-            if platform.libc_ver()[0] == "glibc":
-                ctypes.CDLL(None).malloc_trim(0)
+            ctypes.CDLL(None).malloc_trim(0)
