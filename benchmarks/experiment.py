@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bssgui.runtime.experiment import run_experiment
-from bssgui.runtime.experiment_results import CLAIMED_DB, decibel_text, mean
+from bssgui.runtime.rooms.experiment import run_experiment
+from bssgui.runtime.rooms.experiment_results import CLAIMED_DB, decibel_text, mean
 from bssgui.scenes.paper import Conditions
 
 SAMPLE_NOISE = "the sample station noise"

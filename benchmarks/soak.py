@@ -14,11 +14,11 @@ import soundfile
 from scipy import fft
 
 from bssgui.audio.resampling import resample
-from bssgui.gui.display import make_application
-from bssgui.gui.launch import make_window
-from bssgui.runtime.device_input import DeviceChoice
-from bssgui.runtime.microphones import Wiring
-from bssgui.runtime.threads import stop_all
+from bssgui.gui.shell.display import make_application
+from bssgui.gui.shell.launch import make_window
+from bssgui.runtime.inputs.device import DeviceChoice
+from bssgui.runtime.inputs.microphones import Wiring
+from bssgui.runtime.jobs.threads import stop_all
 from bssgui.scenes.builtin import SCENES
 from bssgui.scenes.layout import line_array
 from bssgui.scenes.room import simulate

@@ -10,9 +10,9 @@ from pystoi import stoi
 from scipy.signal import fftconvolve, lfilter
 
 from bssgui.audio.files import read_audio
+from bssgui.core.enhance.records import Block
 from bssgui.core.metrics import si_sdr
-from bssgui.core.records import Block
-from bssgui.runtime.enhancer import Enhanced, enhance
+from bssgui.runtime.enhance.api import Enhanced, enhance
 from bssgui.scenes import samples
 from bssgui.scenes.layout import Layout, Talker, around, circular_array, line_array
 from bssgui.scenes.room import compute_responses, simulate

@@ -14,12 +14,12 @@ import soundfile
 from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QObject
 
 from bssgui.core.settings import METHODS
-from bssgui.gui.display import make_application
-from bssgui.gui.launch import make_window
-from bssgui.runtime.room_source import RoomSource
-from bssgui.runtime.sources import FileSource, SceneSource
-from bssgui.runtime.threads import stop_all
-from bssgui.runtime.views import MAIN
+from bssgui.gui.shell.display import make_application
+from bssgui.gui.shell.launch import make_window
+from bssgui.runtime.enhance.views import MAIN
+from bssgui.runtime.inputs.sources import FileSource, SceneSource
+from bssgui.runtime.jobs.threads import stop_all
+from bssgui.runtime.rooms.source import RoomSource
 from bssgui.scenes.builtin import SCENES, load_scene
 from tests.driver import run_for, run_until, settle
 from tests.virtual_array import virtual_array

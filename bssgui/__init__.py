@@ -7,26 +7,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from bssgui.core.enhance.records import Block as Block
     from bssgui.core.errors import InputError as InputError
     from bssgui.core.lattice.estimator import LatticeICA as LatticeICA
-    from bssgui.core.records import Block as Block
     from bssgui.core.settings import Settings as Settings
-    from bssgui.runtime.documents import load_preset as load_preset
-    from bssgui.runtime.enhancer import Enhancer as Enhancer
-    from bssgui.runtime.enhancer import enhance as enhance
-    from bssgui.runtime.separator import Separator as Separator
-    from bssgui.runtime.separator import separate as separate
+    from bssgui.runtime.enhance.api import Enhancer as Enhancer
+    from bssgui.runtime.enhance.api import enhance as enhance
+    from bssgui.runtime.separate.api import Separator as Separator
+    from bssgui.runtime.separate.api import separate as separate
+    from bssgui.runtime.storage.documents import load_preset as load_preset
 
 _HOMES = {
-    "Block": "core.records",
-    "Enhancer": "runtime.enhancer",
+    "Block": "core.enhance.records",
+    "Enhancer": "runtime.enhance.api",
     "InputError": "core.errors",
     "LatticeICA": "core.lattice.estimator",
-    "Separator": "runtime.separator",
+    "Separator": "runtime.separate.api",
     "Settings": "core.settings",
-    "enhance": "runtime.enhancer",
-    "load_preset": "runtime.documents",
-    "separate": "runtime.separator",
+    "enhance": "runtime.enhance.api",
+    "load_preset": "runtime.storage.documents",
+    "separate": "runtime.separate.api",
 }
 __all__ = list(_HOMES)
 

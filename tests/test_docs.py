@@ -16,7 +16,7 @@ import soundfile
 from bssgui import Settings
 from bssgui.audio.presets import presets
 from bssgui.cli import COMMANDS, main
-from bssgui.runtime.documents import save_preset
+from bssgui.runtime.storage.documents import save_preset
 from tests.core.plane_waves import scene
 
 ROOT = Path(__file__).parents[1]

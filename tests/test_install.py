@@ -11,10 +11,10 @@ ROOT = Path(__file__).parent.parent
 PARTS = {"bssgui": "bssgui", "resources": "bssgui/resources", "sample_data": "bssgui/sample_data"}
 PROGRAM = """
 import bssgui
-from bssgui.gui.display import make_application
+from bssgui.gui.shell.display import make_application
 application = make_application()
-from bssgui.gui.launch import make_window
-from bssgui.runtime.microphones import Wiring
+from bssgui.gui.shell.launch import make_window
+from bssgui.runtime.inputs.microphones import Wiring
 window = make_window()
 window.show()
 window.sources.begin([], Wiring())

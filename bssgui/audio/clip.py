@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bssgui.audio.playback import Speaker
-from bssgui.audio.playout import PACED
+from bssgui.audio.jitter_buffer import PACED
+from bssgui.audio.speaker import Speaker
 
 PADDING = 0.02  # Seconds of silence that push a clip's end through the resampler.
 

@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 
 from bssgui.audio.devices import Device, DeviceLost, Kind, find_device
+from bssgui.audio.jitter_buffer import Playout
 from bssgui.audio.limits import MAX_CHANNELS, check_limits
-from bssgui.audio.playout import Playout
 from bssgui.audio.presets import preset_for_device
 from bssgui.audio.resampling import Resampler
 from bssgui.core.errors import InputError

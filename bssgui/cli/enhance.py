@@ -19,7 +19,7 @@ from bssgui.core.errors import InputError
 from bssgui.core.settings import FLAGS, KNOBS, METHODS, Settings
 
 if TYPE_CHECKING:
-    from bssgui.runtime.microphones import Wiring
+    from bssgui.runtime.inputs.microphones import Wiring
 
 
 def _threshold(text: str) -> float | str:
@@ -80,8 +80,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.inputs and any(option is not None for option in live_options):
         raise InputError("--seconds, --device-channels and --device-rate go with --device.")
 
-    from bssgui.runtime.documents import load_preset
-    from bssgui.runtime.microphones import Wiring
+    from bssgui.runtime.inputs.microphones import Wiring
+    from bssgui.runtime.storage.documents import load_preset
 
     given = {f.name: getattr(arguments, f.name) for f in fields(Settings) if f.name in arguments}
     settings = replace(
@@ -106,11 +106,11 @@ def run(arguments: argparse.Namespace) -> int:
 def _one_file(
     arguments: argparse.Namespace, wiring: "Wiring", settings: Settings, protected: list[Path]
 ) -> None:
-    from bssgui.runtime.recording import FileRecording
+    from bssgui.runtime.inputs.recording import FileRecording
 
     # A bad file is refused before the slow imports.
     recording = FileRecording(arguments.inputs, arguments.speech, arguments.noise)
-    from bssgui.runtime.export import enhance_recording
+    from bssgui.runtime.enhance.export import enhance_recording
 
     output, report = Path(arguments.output), arguments.report
     with progress_bar(recording.duration) as progress:
@@ -123,7 +123,7 @@ def _one_file(
 def _many_files(
     arguments: argparse.Namespace, wiring: "Wiring", settings: Settings, protected: list[Path]
 ) -> int:
-    from bssgui.runtime.batch import enhance_files
+    from bssgui.runtime.enhance.batch import enhance_files
 
     failures = 0
     results = enhance_files(
@@ -142,8 +142,8 @@ def _many_files(
 def _from_device(
     arguments: argparse.Namespace, wiring: "Wiring", settings: Settings, protected: list[Path]
 ) -> None:
-    from bssgui.runtime.device_input import DeviceChoice
-    from bssgui.runtime.export import enhance_device
+    from bssgui.runtime.enhance.export import enhance_device
+    from bssgui.runtime.inputs.device import DeviceChoice
 
     if arguments.seconds is None or not 0.1 <= arguments.seconds < inf:
         raise InputError("With --device, say how long to listen with --seconds, 0.1 or more.")

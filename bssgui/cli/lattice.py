@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from bssgui.core.lattice.analysis import Analysis
-    from bssgui.runtime.lattice_files import Recording
+    from bssgui.runtime.lattice.files import Recording
 
 JSON_VERSION = 1
 
@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from bssgui.audio.output_file import refuse_overwriting
     from bssgui.core.lattice.analysis import analyse
-    from bssgui.runtime.lattice_files import is_table, read_pair
+    from bssgui.runtime.lattice.files import is_table, read_pair
 
     options = LatticeOptions(**{name: getattr(arguments, name) for name in KNOBS})
     if arguments.output:
@@ -71,7 +71,7 @@ def _plot(path: str, recording: "Recording", options: LatticeOptions, refined: b
         from bssgui.gui.lattice.export import save_plot
     except ImportError as error:
         raise InputError(f"--plot needs Qt, which cannot be loaded: {error}.") from None
-    from bssgui.runtime.lattice import Request, make_frame
+    from bssgui.runtime.lattice.frames import Request, make_frame
     from bssgui.scenes.teaching import Mixture
 
     mixture = Mixture(recording.samples, recording.rate)
@@ -85,7 +85,7 @@ def _write_sources(
 
     from bssgui.audio.files import AudioWriter
     from bssgui.audio.table import write_table
-    from bssgui.runtime.lattice_files import is_table
+    from bssgui.runtime.lattice.files import is_table
 
     samples = recording.samples
     if is_table(path) or recording.rate is None:

@@ -34,8 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bssgui.runtime.experiment import run_experiment
-    from bssgui.runtime.experiment_results import check_folder
+    from bssgui.runtime.rooms.experiment import run_experiment
+    from bssgui.runtime.rooms.experiment_results import check_folder
 
     conditions = Conditions(**{name: getattr(arguments, name) for name in CONDITION_KNOBS})
     if arguments.jobs is not None:

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from bssgui.cli.common import channel_list, progress_bar, tell
-from bssgui.core.separation import options
+from bssgui.core.separate import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,8 +46,8 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.sources, arguments.method, arguments.n_fft, arguments.iterations, arguments.online
     )
 
-    from bssgui.runtime.recording import FileRecording
-    from bssgui.runtime.separator import separate_to_file
+    from bssgui.runtime.inputs.recording import FileRecording
+    from bssgui.runtime.separate.api import separate_to_file
 
     recording = FileRecording(arguments.inputs)
     seconds = recording.duration

@@ -12,7 +12,7 @@ from bssgui.scenes.builtin import SCENES
 from bssgui.scenes.layout import LAYOUT_KNOBS, SCENE_RATE, Layout, around
 
 if TYPE_CHECKING:
-    from bssgui.runtime.room_source import RoomSource
+    from bssgui.runtime.rooms.source import RoomSource
 
 _LAYOUT_OPTIONS = "rt60", "snr_db", "duration", "ring", "seed"
 _MICROPHONES = Knob("Microphones", "", 1, MAX_MICROPHONES, 1, "For linear: and circular: arrays.")
@@ -60,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bssgui.runtime.room_export import export_room
+    from bssgui.runtime.rooms.export import export_room
     from bssgui.scenes.samples import SAMPLE_RATE
 
     rate = SAMPLE_RATE if arguments.rate is None else arguments.rate
@@ -70,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _source(arguments: argparse.Namespace) -> "RoomSource":
-    from bssgui.runtime.room_source import RoomSource
+    from bssgui.runtime.rooms.source import RoomSource
 
     if arguments.scene in SCENES:
         source = RoomSource(SCENES[arguments.scene].layout)

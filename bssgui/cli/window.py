@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
         if not path.exists():
             raise InputError(f"There is no file or command {path}; see bssgui --help.")
     try:
-        from bssgui.gui.display import make_application
+        from bssgui.gui.shell.display import make_application
     except ImportError as error:
         raise InputError(
             f"The window needs a system library that is missing ({error}): install it. On Debian "
@@ -34,9 +34,9 @@ def run(arguments: argparse.Namespace) -> int:
         ) from None
     application = make_application()
 
-    from bssgui.gui.launch import show_window
-    from bssgui.runtime.device_input import DeviceChoice
-    from bssgui.runtime.microphones import Wiring
+    from bssgui.gui.shell.launch import show_window
+    from bssgui.runtime.inputs.device import DeviceChoice
+    from bssgui.runtime.inputs.microphones import Wiring
 
     device = None
     if arguments.device is not None:

@@ -4,21 +4,21 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from bssgui.runtime.device_input import DeviceChoice
-from bssgui.runtime.live import Consumer, Live
-from bssgui.runtime.microphones import Wiring
-from bssgui.runtime.monitor import Monitor
-from bssgui.runtime.playback import Playback
-from bssgui.runtime.preparation import SEPARATION, Preparation
-from bssgui.runtime.session import Session
-from bssgui.runtime.sources import RecordedSource
-from bssgui.runtime.threads import Notices, Task
-from bssgui.runtime.views import MAIN, Request, TalkerRequest
+from bssgui.runtime.enhance.views import MAIN, Request, TalkerRequest
+from bssgui.runtime.inputs.device import DeviceChoice
+from bssgui.runtime.inputs.microphones import Wiring
+from bssgui.runtime.inputs.sources import RecordedSource
+from bssgui.runtime.jobs.preparation import SEPARATION, Preparation
+from bssgui.runtime.jobs.threads import Notices, Task
+from bssgui.runtime.session.base import Session
+from bssgui.runtime.session.file import Playback
+from bssgui.runtime.session.live import Consumer, Live
+from bssgui.runtime.session.monitor import Monitor
 
 if TYPE_CHECKING:
-    from bssgui.runtime.analysis import Analysis
-    from bssgui.runtime.live_enhancement import LiveEnhancement
-    from bssgui.runtime.talkers import LiveTalkers, RecordedTalkers
+    from bssgui.runtime.enhance.file_worker import Analysis
+    from bssgui.runtime.enhance.live_worker import LiveEnhancement
+    from bssgui.runtime.separate.talkers import LiveTalkers, RecordedTalkers
 
 Source = RecordedSource | DeviceChoice
 
@@ -190,8 +190,8 @@ class Studio:
             return
         request = replace(self.request, lanes=usable)
         if self.enhancement is None or (self.enhancement.failed and request != self.running):
-            from bssgui.runtime.analysis import Analysis
-            from bssgui.runtime.live_enhancement import LiveEnhancement
+            from bssgui.runtime.enhance.file_worker import Analysis
+            from bssgui.runtime.enhance.live_worker import LiveEnhancement
 
             if isinstance(session, Live):
                 self.enhancement = LiveEnhancement(session, request)
@@ -209,7 +209,7 @@ class Studio:
             talkers.stop()
             self.talkers = None
         if wanted and self.talkers is None and self._preparation.has(SEPARATION):
-            from bssgui.runtime.talkers import LiveTalkers, RecordedTalkers
+            from bssgui.runtime.separate.talkers import LiveTalkers, RecordedTalkers
 
             if isinstance(session, Live):
                 self.talkers = LiveTalkers(session, wanted)

@@ -12,7 +12,7 @@ import pytest
 from bssgui.audio.capture import Capture, DeviceLost
 from bssgui.audio.clip import ClipPlayer
 from bssgui.audio.devices import list_devices
-from bssgui.audio.playback import Speaker
+from bssgui.audio.speaker import Speaker
 from bssgui.core.errors import InputError
 from tests.virtual_array import virtual_array, wait_until
 
@@ -104,7 +104,7 @@ def test_opening_a_frozen_server_gives_up_or_is_cancelled(array):
 def test_a_frozen_server_does_not_keep_the_process_alive(array, ending):
     script = f"""if True:
         from bssgui.audio.capture import Capture
-        from bssgui.audio.playback import Speaker
+        from bssgui.audio.speaker import Speaker
         speaker, capture = Speaker(), Capture()
         capture.start()
         print(len(capture.read(30)), flush=True)

@@ -13,7 +13,7 @@ import pytest
 import soundfile
 
 import bssgui
-from bssgui.runtime.documents import save_preset
+from bssgui.runtime.storage.documents import save_preset
 from tests.core.plane_waves import ARRAY, difference_db, scene
 from tests.virtual_array import wait_until
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from bssgui import InputError, Settings, load_preset
 from bssgui.core.settings import METHODS
-from bssgui.runtime.documents import save_preset
+from bssgui.runtime.storage.documents import save_preset
 
 ANY_SETTINGS = st.builds(
     Settings, st.sampled_from(list(METHODS)), st.none() | st.floats(0, 1000), st.floats(0, 10),

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bssgui.core.paper.alignment import speech_first
-from bssgui.core.paper.beamformers import initial_separation, steer
-from bssgui.core.paper.higher_order import higher_order_ica
-from bssgui.core.paper.methods import Gated
-from bssgui.core.paper.planes import separate, to_planes
-from bssgui.core.paper.score import kurtosis, kurtosis_score
-from bssgui.core.paper.second_order import second_order_ica
+from bssgui.core.enhance.paper.alignment import speech_first
+from bssgui.core.enhance.paper.beamformers import initial_separation, steer
+from bssgui.core.enhance.paper.higher_order import higher_order_ica
+from bssgui.core.enhance.paper.methods import Gated
+from bssgui.core.enhance.paper.planes import separate, to_planes
+from bssgui.core.enhance.paper.score import kurtosis, kurtosis_score
+from bssgui.core.enhance.paper.second_order import second_order_ica
 from bssgui.core.settings import Settings
 from bssgui.core.stft import Analyser, Framing
 from tests.transforms import analyse, synthesise

@@ -5,14 +5,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from bssgui.core.paper.alignment import speech_first
-from bssgui.core.paper.beamformers import steer
-from bssgui.core.paper.higher_order import higher_order_ica
-from bssgui.core.paper.planes import separate, to_planes
-from bssgui.core.paper.second_order import second_order_ica
-from bssgui.core.paper.threshold import AutoThreshold
+from bssgui.core.enhance.paper.alignment import speech_first
+from bssgui.core.enhance.paper.beamformers import steer
+from bssgui.core.enhance.paper.higher_order import higher_order_ica
+from bssgui.core.enhance.paper.planes import separate, to_planes
+from bssgui.core.enhance.paper.second_order import second_order_ica
+from bssgui.core.enhance.paper.threshold import AutoThreshold
+from bssgui.core.enhance.spatial import SpatialStage, choose_framing
 from bssgui.core.settings import Settings
-from bssgui.core.spatial import SpatialStage, choose_framing
 from tests.core.plane_waves import scene
 
 FRAMING = choose_framing(Settings("gated"), 8000)

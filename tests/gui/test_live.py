@@ -9,12 +9,12 @@ from scipy.signal import correlate
 
 import bssgui
 from bssgui.core.metrics import si_sdr
-from bssgui.gui.devices import InputDialog
-from bssgui.runtime.device_input import DeviceChoice
-from bssgui.runtime.microphones import Wiring
-from bssgui.runtime.sources import FrozenSource
-from bssgui.runtime.views import MAIN
-from bssgui.runtime.workspace import load_workspace
+from bssgui.gui.shell.devices import InputDialog
+from bssgui.runtime.enhance.views import MAIN
+from bssgui.runtime.inputs.device import DeviceChoice
+from bssgui.runtime.inputs.microphones import Wiring
+from bssgui.runtime.inputs.sources import FrozenSource
+from bssgui.runtime.storage.workspace import load_workspace
 from bssgui.scenes.builtin import load_scene
 from tests.driver import LEFT, run_for, run_until, settle
 from tests.virtual_array import virtual_array
@@ -125,7 +125,7 @@ def test_a_dead_channel_is_left_out_and_the_geometry_can_be_given_later(window):
 def test_overload_drops_comparisons_before_audio(array, window, monkeypatch):
     live = listen(window)
     enhancement = window.studio.enhancement
-    monkeypatch.setattr("bssgui.runtime.live._OVERLOAD_BACKLOG", 0)
+    monkeypatch.setattr("bssgui.runtime.session.live._OVERLOAD_BACKLOG", 0)
     wait_for_input(live, 0.5)
     since = live.duration
     wait_for_input(live, 4)

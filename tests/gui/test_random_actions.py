@@ -18,8 +18,8 @@ from PySide6.QtWidgets import (
     QTabBar,
 )
 
-from bssgui.runtime.device_input import DeviceChoice
-from bssgui.runtime.sources import SceneSource
+from bssgui.runtime.inputs.device import DeviceChoice
+from bssgui.runtime.inputs.sources import SceneSource
 from tests.driver import LEFT, NO_KEYS, click, drag, run_for, settle, wheel
 from tests.virtual_array import virtual_array
 

@@ -20,9 +20,9 @@ from PySide6.QtWidgets import (
 )
 
 import bssgui
-from bssgui.runtime.microphones import Wiring
-from bssgui.runtime.sources import FileSource, SceneSource
-from bssgui.runtime.views import MAIN
+from bssgui.runtime.enhance.views import MAIN
+from bssgui.runtime.inputs.microphones import Wiring
+from bssgui.runtime.inputs.sources import FileSource, SceneSource
 from tests.driver import LEFT, NO_KEYS, run_for, run_until, settle
 
 
@@ -225,9 +225,9 @@ def test_an_unexpected_error_is_logged_and_shown(tmp_path):
     program = """
 import sys
 from PySide6.QtCore import QTimer
-from bssgui.gui.display import make_application
+from bssgui.gui.shell.display import make_application
 application = make_application()
-from bssgui.gui.launch import make_window
+from bssgui.gui.shell.launch import make_window
 window = make_window()
 QTimer.singleShot(0, lambda: 1 / 0)
 from tests.driver import run_until
@@ -255,7 +255,7 @@ def test_without_a_display_the_user_gets_a_sentence():
 def test_closing_at_any_moment_exits_cleanly(milliseconds, tmp_path):
     program = f"""
 from PySide6.QtCore import QTimer
-from bssgui.gui.display import make_application
+from bssgui.gui.shell.display import make_application
 application = make_application()
 QTimer.singleShot({milliseconds}, application.closeAllWindows)
 from bssgui.cli import main
@@ -268,7 +268,9 @@ raise SystemExit(main([]))
 
 
 def test_the_window_shows_before_the_heavy_libraries_load():
-    program = "import sys, bssgui.gui.launch; print({'numba', 'scipy.fft', 'av'} & {*sys.modules})"
+    program = (
+        "import sys, bssgui.gui.shell.launch; print({'numba', 'scipy.fft', 'av'} & {*sys.modules})"
+    )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 
 

@@ -5,7 +5,7 @@ from PySide6.QtCore import QEventLoop
 from bssgui.core.lattice.paper import PRINTED_MIXING, PRINTED_SAMPLES
 from bssgui.gui.lattice.tab import LatticeTab
 from bssgui.gui.theme import LIGHT
-from bssgui.runtime.threads import stop_all
+from bssgui.runtime.jobs.threads import stop_all
 from bssgui.scenes.teaching import Recipe, mix
 
 

@@ -17,8 +17,8 @@ from PySide6.QtWidgets import (
 )
 
 from bssgui.gui.theme import DARK, LIGHT
-from bssgui.runtime.lattice_lessons import LESSONS
-from bssgui.runtime.lattice_steps import STEPS
+from bssgui.runtime.lattice.lessons import LESSONS
+from bssgui.runtime.lattice.steps import STEPS
 
 LEFT, Key = Qt.MouseButton.LeftButton, Qt.Key
 

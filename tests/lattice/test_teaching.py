@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from bssgui.core.lattice import doubts
-from bssgui.runtime.lattice import Request, make_frame
-from bssgui.runtime.lattice_lessons import LESSONS
-from bssgui.runtime.lattice_raster import DOT, View, density
+from bssgui.runtime.lattice.frames import Request, make_frame
+from bssgui.runtime.lattice.lessons import LESSONS
+from bssgui.runtime.lattice.raster import DOT, View, density
 from bssgui.scenes.teaching import Recipe, mix
 
 

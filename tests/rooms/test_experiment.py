@@ -16,10 +16,15 @@ from bssgui.cli import main
 from bssgui.core.errors import InputError
 from bssgui.gui.rooms.experiment import ExperimentDialog
 from bssgui.gui.theme import LIGHT
-from bssgui.runtime.experiment import measure_turns, paper_settings, plan_trials, run_experiment
-from bssgui.runtime.experiment_results import MEASURES, Results, Trial
-from bssgui.runtime.experiment_sounds import load_noises, load_talkers
-from bssgui.runtime.processes import run_in_processes
+from bssgui.runtime.jobs.processes import run_in_processes
+from bssgui.runtime.rooms.experiment import (
+    measure_turns,
+    paper_settings,
+    plan_trials,
+    run_experiment,
+)
+from bssgui.runtime.rooms.experiment_results import MEASURES, Results, Trial
+from bssgui.runtime.rooms.experiment_sounds import load_noises, load_talkers
 from bssgui.scenes.paper import RATE, Conditions
 from bssgui.scenes.room import simulate
 

@@ -8,8 +8,8 @@ from bssgui.gui.rooms.editor import SceneEditor
 from bssgui.gui.rooms.experiment import ExperimentDialog
 from bssgui.gui.theme import DARK, LIGHT
 from bssgui.gui.widgets.fold import Fold
-from bssgui.runtime.room_source import RoomSource
-from bssgui.runtime.sources import SceneSource
+from bssgui.runtime.inputs.sources import SceneSource
+from bssgui.runtime.rooms.source import RoomSource
 from bssgui.scenes.builtin import SCENES
 
 STATION = SCENES["station"].layout

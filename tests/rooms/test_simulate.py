@@ -11,7 +11,7 @@ import soundfile
 import bssgui
 from bssgui.cli import main
 from bssgui.core.errors import InputError
-from bssgui.runtime.room_source import RoomSource
+from bssgui.runtime.rooms.source import RoomSource
 from bssgui.scenes import editing
 from bssgui.scenes.builtin import SCENES
 from bssgui.scenes.samples import load_file
@@ -138,7 +138,7 @@ def test_help_and_the_source_load_nothing_slow():
     script = (
         "import sys, bssgui.cli.simulate, bssgui.cli.reproduce\n"
         "assert 'numpy' not in sys.modules\n"
-        "import bssgui.runtime.room_source\n"
+        "import bssgui.runtime.rooms.source\n"
         "assert not {'pyroomacoustics', 'scipy', 'numba', 'PySide6'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

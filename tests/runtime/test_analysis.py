@@ -7,16 +7,16 @@ import pytest
 
 import bssgui
 from bssgui.core.settings import METHODS, Settings
-from bssgui.runtime import track_cache
-from bssgui.runtime.analysis import Analysis
-from bssgui.runtime.microphones import Wiring
-from bssgui.runtime.monitor import Monitor
-from bssgui.runtime.playback import Playback
-from bssgui.runtime.quality import kurtosis_ratio, measure_excerpt
-from bssgui.runtime.recording import MemoryRecording
-from bssgui.runtime.threads import Notices
-from bssgui.runtime.tradeoff import ALPHAS
-from bssgui.runtime.views import MAIN, Request
+from bssgui.runtime.enhance import segment_cache
+from bssgui.runtime.enhance.file_worker import Analysis
+from bssgui.runtime.enhance.views import MAIN, Request
+from bssgui.runtime.inputs.microphones import Wiring
+from bssgui.runtime.inputs.recording import MemoryRecording
+from bssgui.runtime.jobs.threads import Notices
+from bssgui.runtime.session.file import Playback
+from bssgui.runtime.session.monitor import Monitor
+from bssgui.runtime.tuning.quality import kurtosis_ratio, measure_excerpt
+from bssgui.runtime.tuning.tradeoff import ALPHAS
 from bssgui.scenes.builtin import load_scene
 from tests.virtual_array import wait_until
 
@@ -67,7 +67,7 @@ def heard(analysis, playback, name, start):
 @pytest.mark.parametrize("cache_bytes", [1 << 30, 1 << 20])
 @pytest.mark.parametrize("method", METHODS)
 def test_a_retune_equals_a_fresh_run(analyse, streams, monkeypatch, method, cache_bytes):
-    monkeypatch.setattr(track_cache, "CACHE_BYTES", cache_bytes)
+    monkeypatch.setattr(segment_cache, "CACHE_BYTES", cache_bytes)
     first = Settings(method, processing_rate=RATE, iterations=5)
     analysis, playback = analyse(streams, Request({MAIN: first}))
     settle(analysis)

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 from bssgui.core.direction import plane_wave_delays, steering_vectors
 from bssgui.core.stft import Framing
-from bssgui.runtime.patterns import ANGLES, pattern_db
-from bssgui.runtime.ring import Ring
-from bssgui.runtime.thresholds import error_rates, suggest_threshold
-from bssgui.runtime.tiles import DB_PER_STEP, LOWEST_DB, WaveformPainter
+from bssgui.runtime.enhance.patterns import ANGLES, pattern_db
+from bssgui.runtime.session.ring import Ring
+from bssgui.runtime.session.tiles import DB_PER_STEP, LOWEST_DB, WaveformPainter
+from bssgui.runtime.tuning.thresholds import error_rates, suggest_threshold
 
 
 @given(st.lists(st.integers(0, 30), max_size=12), st.integers(0, 40))

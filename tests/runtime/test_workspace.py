@@ -12,13 +12,13 @@ from bssgui.cli import main
 from bssgui.core.errors import InputError
 from bssgui.core.metrics import si_sdr
 from bssgui.core.settings import Settings
-from bssgui.runtime.command import equivalent_command
-from bssgui.runtime.device_input import DeviceChoice
-from bssgui.runtime.export import enhance_recording
-from bssgui.runtime.microphones import Wiring
-from bssgui.runtime.room_source import RoomSource
-from bssgui.runtime.sources import FileSource, FrozenSource, SceneSource
-from bssgui.runtime.workspace import View, Workspace, load_workspace, save_workspace
+from bssgui.runtime.enhance.command import equivalent_command
+from bssgui.runtime.enhance.export import enhance_recording
+from bssgui.runtime.inputs.device import DeviceChoice
+from bssgui.runtime.inputs.microphones import Wiring
+from bssgui.runtime.inputs.sources import FileSource, FrozenSource, SceneSource
+from bssgui.runtime.rooms.source import RoomSource
+from bssgui.runtime.storage.workspace import View, Workspace, load_workspace, save_workspace
 from bssgui.scenes.builtin import SCENES
 
 VERSION_1 = Path(__file__).with_name("workspace-version-1.json")

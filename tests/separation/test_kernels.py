@@ -6,9 +6,9 @@ from fast_bss_eval.numpy import sdr as reference_sdr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bssgui.core.separation.permutation import repair_permutation
-from bssgui.core.separation.scoring import sdr_gains
-from bssgui.core.separation.steering import Outputs
+from bssgui.core.separate.permutation import repair_permutation
+from bssgui.core.separate.scoring import sdr_gains
+from bssgui.core.separate.steering import Outputs
 from bssgui.core.stft import Framing
 from tests.separation.parties import RATE, party
 from tests.transforms import analyse

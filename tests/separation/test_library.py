@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bssgui import InputError, Separator, separate
-from bssgui.core.separation.options import METHODS
-from bssgui.runtime.separator import batch_limit_seconds
+from bssgui.core.separate.options import METHODS
+from bssgui.runtime.separate.api import batch_limit_seconds
 from tests.separation.parties import RATE, party, scores
 
 WAYS = [{"method": method, "online": online} for method in METHODS for online in (False, True)]

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import eigh
 
-from bssgui.core.tracking.curves import rough_exp2, rough_log2
-from bssgui.core.tracking.method import Tracking
-from bssgui.core.tracking.pencil import new_pencil, refine
-from bssgui.core.tracking.pitch import PITCHES_HZ, best_comb, new_pitch
-from bssgui.core.tracking.planes import accumulate
+from bssgui.core.enhance.tracking.curves import rough_exp2, rough_log2
+from bssgui.core.enhance.tracking.method import Tracking
+from bssgui.core.enhance.tracking.pencil import new_pencil, refine
+from bssgui.core.enhance.tracking.pitch import PITCHES_HZ, best_comb, new_pitch
+from bssgui.core.enhance.tracking.planes import accumulate
 
 
 def complex_matrices(planes):

@@ -8,7 +8,7 @@ from bssgui.core.settings import KNOBS, METHODS, Settings
 from bssgui.gui.enhance.tuning import Tuning
 from bssgui.gui.widgets.controls import Choice, button, check_box, label, side_by_side
 from bssgui.gui.widgets.slider import KnobSlider
-from bssgui.runtime.views import PINS
+from bssgui.runtime.enhance.views import PINS
 
 _RATES = (8000, 16000, 24000, 32000, 48000)
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from bssgui.gui.theme import Theme
 from bssgui.gui.widgets.controls import described
-from bssgui.runtime.views import Shown
+from bssgui.runtime.enhance.views import Shown
 
 _DEPTH_DB = 20
 _EASING = 0.3
@@ -54,7 +54,7 @@ class PolarPlot(QWidget):
             self._target = self._target[:, : 0 if positions is None else None]
             return
         from bssgui.core.direction import line_axis
-        from bssgui.runtime.patterns import ANGLES, pattern_db
+        from bssgui.runtime.enhance.patterns import ANGLES, pattern_db
 
         detail = shown.detail
         if len(detail.primary) == len(positions):

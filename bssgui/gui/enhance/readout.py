@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from bssgui.core.records import Block
+from bssgui.core.enhance.records import Block
 from bssgui.gui.theme import Theme
 from bssgui.gui.widgets.controls import described
 

@@ -10,13 +10,13 @@ import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from bssgui.core.records import Block, FilterKind
+from bssgui.core.enhance.records import Block, FilterKind
 from bssgui.core.settings import KNOBS
 from bssgui.gui.theme import Theme
 from bssgui.gui.timeline.row import Row
 from bssgui.gui.timeline.spectrogram import STALE_OPACITY
 from bssgui.gui.widgets.axes import LevelAxis, RootAxis
-from bssgui.runtime.views import Shown
+from bssgui.runtime.enhance.views import Shown
 
 
 class Curve(NamedTuple):

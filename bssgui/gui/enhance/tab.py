@@ -20,12 +20,12 @@ from bssgui.gui.timeline.widget import Timeline
 from bssgui.gui.widgets.controls import button, check_box, label
 from bssgui.gui.widgets.fold import Fold
 from bssgui.gui.widgets.side_panel import SidePanel
-from bssgui.runtime.session import Session
+from bssgui.runtime.enhance.views import LAYERS, MAIN, Request, Shown, comparisons, spatial_part
+from bssgui.runtime.session.base import Session
 from bssgui.runtime.studio import Studio
-from bssgui.runtime.views import LAYERS, MAIN, Request, Shown, comparisons, spatial_part
 
 if TYPE_CHECKING:
-    from bssgui.gui.workbench.pane import Workbench
+    from bssgui.gui.tuning.pane import Workbench
 
 _LAYER_HELP = {
     "input": "What the first microphone hears.",
@@ -122,7 +122,7 @@ class EnhanceTab(QWidget):
 
     def show_workbench(self, shown: bool) -> None:
         if shown and self.workbench is None:
-            from bssgui.gui.workbench.pane import Workbench
+            from bssgui.gui.tuning.pane import Workbench
 
             self.workbench = Workbench(self._studio, self._tuning, self._theme)
             self._columns.insertWidget(1, self.workbench)

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bssgui.gui.lattice.ink import draw_axes, plot_area, tint
 from bssgui.gui.theme import Theme
-from bssgui.runtime.lattice import Frame
-from bssgui.runtime.lattice_raster import View
+from bssgui.runtime.lattice.frames import Frame
+from bssgui.runtime.lattice.raster import View
 
 
 class Canvas(QWidget):

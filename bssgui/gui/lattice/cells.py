@@ -9,7 +9,7 @@ from PySide6.QtGui import QPainter
 from bssgui.gui.lattice.ink import draw_blocks, pen, tint
 from bssgui.gui.lattice.layers import LAYERS
 from bssgui.gui.theme import Theme
-from bssgui.runtime.lattice import Frame
+from bssgui.runtime.lattice.frames import Frame
 
 _N_SHADES = 8
 # More cells than this are too small for an outline each, and are filled in as one picture.

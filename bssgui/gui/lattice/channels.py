@@ -17,9 +17,9 @@ from bssgui.gui.lattice.parts import (
 )
 from bssgui.gui.widgets.controls import button, label
 from bssgui.gui.widgets.slider import KnobSlider
-from bssgui.runtime.lattice import Frame, Tap
-from bssgui.runtime.lattice_files import Recording, read_beginning
-from bssgui.runtime.session import Session
+from bssgui.runtime.lattice.files import Recording, read_beginning
+from bssgui.runtime.lattice.frames import Frame, Tap
+from bssgui.runtime.session.base import Session
 from bssgui.scenes.teaching import MAX_SAMPLES, Mixture
 
 _WINDOW = Knob(

@@ -17,8 +17,8 @@ from bssgui.gui.lattice.scoreboard import board_size, paint_board
 from bssgui.gui.lattice.unmixed import RESULT_NAMES, paint_unmixed
 from bssgui.gui.theme import LIGHT, Theme
 from bssgui.gui.widgets.figure import save_figure
-from bssgui.runtime.lattice import Frame, make_frame
-from bssgui.runtime.lattice_steps import STEPS
+from bssgui.runtime.lattice.frames import Frame, make_frame
+from bssgui.runtime.lattice.steps import STEPS
 
 _SLIDE = QRect(0, 0, 1280, 720)
 _SCATTER, _SIDE = QRect(10, 10, 800, 700), QRect(826, 14, 444, 696)

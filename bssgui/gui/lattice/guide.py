@@ -15,9 +15,9 @@ from bssgui.gui.lattice.parts import (
     toggle,
 )
 from bssgui.gui.widgets.controls import button, label
-from bssgui.runtime.lattice import Frame
-from bssgui.runtime.lattice_lessons import LESSONS, Lesson, Part
-from bssgui.runtime.lattice_steps import STEPS, Step
+from bssgui.runtime.lattice.frames import Frame
+from bssgui.runtime.lattice.lessons import LESSONS, Lesson, Part
+from bssgui.runtime.lattice.steps import STEPS, Step
 
 STEP_MILLISECONDS = 5000
 _INVITATION = (

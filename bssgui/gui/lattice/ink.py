@@ -9,7 +9,7 @@ from PySide6.QtCore import QLineF, QMargins, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QImage, QPaintEngine, QPainter, QPen
 
 from bssgui.gui.theme import Theme
-from bssgui.runtime.lattice_raster import DOT, View
+from bssgui.runtime.lattice.raster import DOT, View
 
 Align = Qt.AlignmentFlag
 # As plain numbers: Qt's flags are slow to combine and to pass.

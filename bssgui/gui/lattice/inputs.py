@@ -13,7 +13,7 @@ from bssgui.gui.lattice.parts import (
 from bssgui.gui.widgets.controls import described
 from bssgui.gui.widgets.fold import Fold
 from bssgui.gui.widgets.slider import KnobSlider
-from bssgui.runtime.lattice import Tap
+from bssgui.runtime.lattice.frames import Tap
 from bssgui.scenes.teaching import Mixture, Recipe
 
 MIXER, FILE, FEED = range(3)

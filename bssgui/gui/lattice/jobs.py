@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from bssgui.runtime.threads import Notices, Task
+from bssgui.runtime.jobs.threads import Notices, Task
 
 Result = TypeVar("Result")
 

@@ -14,7 +14,7 @@ from bssgui.gui.lattice.parts import (
 )
 from bssgui.gui.widgets.controls import button, described, label
 from bssgui.gui.widgets.slider import KnobSlider
-from bssgui.runtime.lattice_files import read_source
+from bssgui.runtime.lattice.files import read_source
 from bssgui.scenes.samples import SAMPLE_RATE
 from bssgui.scenes.teaching import MAX_SAMPLES, SOURCES, Recipe, Sound
 

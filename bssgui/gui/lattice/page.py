@@ -35,9 +35,9 @@ from bssgui.gui.theme import Theme
 from bssgui.gui.widgets.controls import described, label
 from bssgui.gui.widgets.figure import FIGURE_FILTER
 from bssgui.gui.widgets.fold import Fold
-from bssgui.runtime.lattice import Frame, Request
-from bssgui.runtime.lattice_steps import STEPS
-from bssgui.runtime.lattice_worker import FrameWorker
+from bssgui.runtime.lattice.frames import Frame, Request
+from bssgui.runtime.lattice.steps import STEPS
+from bssgui.runtime.lattice.worker import FrameWorker
 
 
 class Page(QWidget):

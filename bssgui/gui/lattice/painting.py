@@ -21,7 +21,7 @@ from bssgui.gui.lattice.ink import (
 )
 from bssgui.gui.lattice.layers import LAYERS
 from bssgui.gui.theme import Theme
-from bssgui.runtime.lattice import Frame
+from bssgui.runtime.lattice.frames import Frame
 
 HANDLE_RADIUS = 7
 _OVER_POINTS = {"kept", "prototypes", "strips"}  # layers for which the points step back

@@ -11,8 +11,8 @@ from bssgui.gui.lattice.cells import cell_boxes
 from bssgui.gui.lattice.ink import Align, pen, tint
 from bssgui.gui.lattice.painting import HANDLE_RADIUS, ScatterPainter, mixture_names
 from bssgui.gui.theme import Theme
-from bssgui.runtime.lattice import Frame
-from bssgui.runtime.lattice_raster import View
+from bssgui.runtime.lattice.frames import Frame
+from bssgui.runtime.lattice.raster import View
 
 Key = Qt.Key
 _ARROWS = {Key.Key_Left: (-1, 0), Key.Key_Right: (1, 0), Key.Key_Up: (0, -1), Key.Key_Down: (0, 1)}

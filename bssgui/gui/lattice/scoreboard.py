@@ -13,8 +13,8 @@ from bssgui.gui.lattice.canvas import Canvas
 from bssgui.gui.lattice.ink import CENTRED, RIGHT, minus, pen, tint
 from bssgui.gui.lattice.layers import LAYERS
 from bssgui.gui.theme import Theme
-from bssgui.runtime.lattice import Frame
-from bssgui.runtime.lattice_lessons import PRINTED_OPTIONS
+from bssgui.runtime.lattice.frames import Frame
+from bssgui.runtime.lattice.lessons import PRINTED_OPTIONS
 from bssgui.scenes.teaching import Recipe
 
 

@@ -13,11 +13,11 @@ from bssgui.gui.widgets.controls import label
 
 if TYPE_CHECKING:
     from bssgui.gui.lattice.page import Page
-    from bssgui.runtime.session import Session
+    from bssgui.runtime.session.base import Session
 
 
 def _warm_up() -> None:
-    from bssgui.runtime.lattice import Request, make_frame
+    from bssgui.runtime.lattice.frames import Request, make_frame
     from bssgui.scenes.teaching import Recipe
 
     make_frame(Request(Recipe(delay=1e-4)))

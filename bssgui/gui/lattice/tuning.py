@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 from bssgui.core.lattice.options import KNOBS, LatticeOptions
 from bssgui.gui.widgets.controls import button
 from bssgui.gui.widgets.slider import KnobSlider
-from bssgui.runtime.lattice import Frame
+from bssgui.runtime.lattice.frames import Frame
 from bssgui.scenes.teaching import MAX_SAMPLES
 
 # Where each slider ends, and how much of its travel goes to small values.

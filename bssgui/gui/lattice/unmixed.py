@@ -8,8 +8,8 @@ from bssgui.gui.lattice.canvas import Plot
 from bssgui.gui.lattice.ink import CENTRED, draw_density, pen, tint
 from bssgui.gui.lattice.layers import LAYERS
 from bssgui.gui.theme import Theme
-from bssgui.runtime.lattice import Frame
-from bssgui.runtime.lattice_raster import DOT, View
+from bssgui.runtime.lattice.frames import Frame
+from bssgui.runtime.lattice.raster import DOT, View
 
 RESULT_NAMES = "Result y₁ (std. dev.)", "Result y₂"
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractButton, QGridLayout, QSizePolicy, QWidget
 from bssgui.audio.clip import ClipPlayer
 from bssgui.gui.lattice.ink import Align, pen, tint
 from bssgui.gui.theme import Theme
-from bssgui.runtime.lattice import Frame
+from bssgui.runtime.lattice.frames import Frame
 
 _ROWS = "Source s", "Mixture x", "Result y"
 _FORMAT = QImage.Format.Format_ARGB32_Premultiplied

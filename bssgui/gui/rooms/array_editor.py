@@ -25,7 +25,7 @@ from bssgui.core.settings import Knob
 from bssgui.gui.rooms.forms import Dialog, Form, NumberBox, button, choice, described, embolden, row
 from bssgui.gui.rooms.plan import Marker, Plan
 from bssgui.gui.theme import Theme
-from bssgui.runtime.room_export import make_folder
+from bssgui.runtime.rooms.export import make_folder
 
 _SHAPES = {"linear": ("Line", "Spacing"), "circular": ("Circle", "Radius")}
 _UNKNOWN, _EDITED = "unknown", "edited"

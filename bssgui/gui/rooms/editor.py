@@ -13,9 +13,9 @@ from bssgui.gui.rooms.forms import Dialog, button, choice, embolden, row
 from bssgui.gui.rooms.room_views import RoomPlan, Timeline
 from bssgui.gui.rooms.scene_controls import SceneControls
 from bssgui.gui.theme import Theme
-from bssgui.runtime.room_export import export_room
-from bssgui.runtime.room_source import RoomSource
-from bssgui.runtime.sources import SceneSource
+from bssgui.runtime.inputs.sources import SceneSource
+from bssgui.runtime.rooms.export import export_room
+from bssgui.runtime.rooms.source import RoomSource
 from bssgui.scenes import editing
 from bssgui.scenes.builtin import SCENES
 from bssgui.scenes.editing import Thing

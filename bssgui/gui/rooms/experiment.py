@@ -24,8 +24,8 @@ from bssgui.gui.rooms.figures import FIGURES, Figure, save_figures
 from bssgui.gui.rooms.forms import Dialog, Form, NumberBox, button, choice, described, embolden, row
 from bssgui.gui.theme import Theme
 from bssgui.gui.widgets.fold import Fold
-from bssgui.runtime.experiment import run_experiment
-from bssgui.runtime.experiment_results import FIGURE_FILES, RESULT_FILES, Results
+from bssgui.runtime.rooms.experiment import run_experiment
+from bssgui.runtime.rooms.experiment_results import FIGURE_FILES, RESULT_FILES, Results
 from bssgui.scenes.paper import CONDITION_KNOBS, Conditions
 
 _ABOUT = (

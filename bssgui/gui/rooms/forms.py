@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
 from bssgui.core.errors import InputError
 from bssgui.core.settings import Knob
 from bssgui.gui.theme import Theme
-from bssgui.runtime.threads import Notices, Task
+from bssgui.runtime.jobs.threads import Notices, Task
 
 Control = TypeVar("Control", bound=QWidget)
 Result = TypeVar("Result")

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QSpinBox, QVBoxLayout, QWidget
 
-from bssgui.core.separation.options import MAX_SOURCES, METHODS
+from bssgui.core.separate.options import MAX_SOURCES, METHODS
 from bssgui.gui.theme import Theme
 from bssgui.gui.timeline.spectrogram import Spectrogram
 from bssgui.gui.timeline.view import TimeView
@@ -11,10 +11,10 @@ from bssgui.gui.timeline.widget import Timeline
 from bssgui.gui.widgets.controls import Choice, button, described, label, side_by_side
 from bssgui.gui.widgets.fold import Fold
 from bssgui.gui.widgets.side_panel import SidePanel
-from bssgui.runtime.session import Session
-from bssgui.runtime.sources import SceneSource
+from bssgui.runtime.enhance.views import TalkerRequest
+from bssgui.runtime.inputs.sources import SceneSource
+from bssgui.runtime.session.base import Session
 from bssgui.runtime.studio import Studio
-from bssgui.runtime.views import TalkerRequest
 
 _ONLINE = "online"
 _ABOUT = METHODS | {_ONLINE: "Separates as the sound arrives, as it does for a live input."}

@@ -11,7 +11,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
 from bssgui.gui.timeline.row import Row
-from bssgui.runtime.tiles import DB_PER_STEP, LOWEST_DB, Tile
+from bssgui.runtime.session.tiles import DB_PER_STEP, LOWEST_DB, Tile
 
 STALE_OPACITY = 0.35
 _RANGE_DB = 60

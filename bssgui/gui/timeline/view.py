@@ -1,6 +1,6 @@
 """Which stretch of time is on screen."""
 
-from bssgui.runtime.session import Session
+from bssgui.runtime.session.base import Session
 
 DEFAULT_SPAN = 20.0
 SHORTEST_SPAN, LONGEST_SPAN = 0.5, 240.0

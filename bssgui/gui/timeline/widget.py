@@ -15,8 +15,8 @@ from bssgui.gui.timeline.time_axis import TimeAxis
 from bssgui.gui.timeline.view import TimeView
 from bssgui.gui.widgets.axes import style_axis
 from bssgui.gui.widgets.figure import save_figure
-from bssgui.runtime.playback import Playback
-from bssgui.runtime.session import Session
+from bssgui.runtime.session.base import Session
+from bssgui.runtime.session.file import Playback
 
 _GRIP_PIXELS = 7
 _SHORTEST_LOOP = 0.25

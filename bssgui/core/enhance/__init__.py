@@ -1,0 +1,1 @@
+"""One talker out of noise: the methods, and the pipeline that they share."""

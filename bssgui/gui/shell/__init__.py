@@ -1,0 +1,1 @@
+"""The window around the tabs: menus, transport, messages and dialogs."""

@@ -1,0 +1,125 @@
+"""Choosing the input and output devices. Listing them opens no microphone."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QSpinBox, QWidget
+
+from bssgui.audio.devices import Device, Kind, list_devices
+from bssgui.audio.limits import MAX_CHANNELS
+from bssgui.audio.presets import preset_for_device
+from bssgui.gui.shell.preferences import Preferences
+from bssgui.gui.widgets.controls import Choice, button, described, label, side_by_side
+from bssgui.runtime.inputs.device import DeviceChoice
+from bssgui.runtime.jobs.threads import Notices, Task
+
+_RATES = (8000, 16000, 22050, 32000, 44100, 48000, 96000)
+
+
+class DeviceDialog(QDialog):
+    """Lists devices of one kind in the background."""
+
+    def __init__(self, parent: QWidget, kind: Kind, preferred: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(f"Choose the {kind} device")
+        self._kind, self._preferred = kind, preferred
+        self._task: Task[list[Device]] | None = None
+        self.devices = Choice("Device", f"The {kind} to use.", {}, self.show_device)
+        self.devices.setMinimumContentsLength(36)
+        self.about = label(muted=True, wrap=True)
+        self.about.setMinimumHeight(4 * self.fontMetrics().height())
+        kinds = QDialogButtonBox.StandardButton
+        buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.ok = buttons.button(kinds.Ok)
+        again = button("Look again", "Find devices that were just plugged in.", self._look)
+        again.setAutoDefault(False)
+        self.form = QFormLayout(self)
+        self.form.addRow("Device", side_by_side(self.devices, again, stretched=0))
+        self.form.addRow(self.about)
+        self.form.addRow(buttons)
+        self._timer = QTimer(self, interval=50)
+        self._timer.timeout.connect(self._poll)
+        self._look()
+
+    @property
+    def device(self) -> Device:
+        device = self.devices.values[self.devices.currentIndex()]
+        assert isinstance(device, Device)
+        return device
+
+    def show_device(self, device: Device) -> None:
+        self.about.clear()
+
+    def done(self, result: int) -> None:
+        if self._task:
+            self._task.stop()
+        self._timer.stop()
+        super().done(result)
+
+    def _look(self) -> None:
+        if not self._timer.isActive():
+            self.about.setText("Looking for devices…")
+            self.ok.setEnabled(False)
+            self._task = Task(Notices(), lambda _: list_devices(self._kind))
+            self._timer.start()
+
+    def _poll(self) -> None:
+        if self._task is None or self._task.is_alive():
+            return
+        self._timer.stop()
+        found = self._task.result or []
+        self.devices.set_labels({device: device.label for device in found})
+        if not found:
+            problems = [notice.text for notice in self._task.notices.take()]
+            self.about.setText(
+                " ".join(problems)
+                or f"No {self._kind} device was found: plug one in and look again."
+            )
+            return
+        self.devices.show_value(max(found, key=self._rank))
+        self.show_device(self.device)
+        self.ok.setEnabled(True)
+
+    def _rank(self, device: Device) -> tuple[bool, ...]:
+        is_array = self._kind == "input" and preset_for_device(device.name) is not None
+        return self._preferred in (device.label, device.name), is_array, device.is_default
+
+
+class InputDialog(DeviceDialog):
+    def __init__(self, parent: QWidget, preferences: Preferences) -> None:
+        super().__init__(parent, "input", preferences.get("input", ""))
+        self._preferences = preferences
+        self.ok.setText("Open the microphone")
+        self.n_channels = described(
+            QSpinBox(), "Channels",
+            "How many channels the device really carries. Sound servers advertise too many.",
+        )  # fmt: skip
+        self.n_channels.setRange(0, MAX_CHANNELS)
+        self.n_channels.setSpecialValueText("as the device says")
+        self.n_channels.setSuffix(" channels")
+        self.rate = Choice("Sample rate", "The device's own rate works best.", {}, lambda _: None)
+        self.form.insertRow(1, "Channels", self.n_channels)
+        self.form.insertRow(2, "Sample rate", self.rate)
+
+    @property
+    def choice(self) -> DeviceChoice:
+        rate = self.rate.values[self.rate.currentIndex()]
+        assert isinstance(rate, int | None)
+        return DeviceChoice(self.device.label, self.n_channels.value() or None, rate)
+
+    def show_device(self, device: Device) -> None:
+        last, _ = self._preferences.device(device.label)
+        self.n_channels.setValue(last.n_channels or 0)
+        rates = sorted({*_RATES, last.rate or _RATES[0]})
+        self.rate.set_labels({None: "as the device says", **{rate: f"{rate} Hz" for rate in rates}})
+        self.rate.show_value(last.rate)
+        if preset := preset_for_device(device.name):
+            text = f"Recognised as {preset.title}: its channels and geometry are set for you."
+        elif device.n_channels > MAX_CHANNELS:
+            text = (
+                "This is a sound server, which does not say what the microphone has. Set its "
+                "channels and rate here; otherwise two channels are taken."
+            )
+        else:
+            text = f"It offers {device.n_channels} channels at {device.rate} Hz."
+        self.about.setText(f"{text} Listening starts muted.")

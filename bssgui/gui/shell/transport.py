@@ -1,0 +1,181 @@
+"""Playing, looping and listening, for every tab."""
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QSlider, QStyle, QToolButton, QWidget
+
+from bssgui.gui.theme import Theme
+from bssgui.gui.timeline.view import TimeView
+from bssgui.gui.widgets.controls import Choice, button, described, label, plain_tip
+from bssgui.gui.widgets.icons import symbol
+from bssgui.runtime.enhance.views import SOUNDS
+from bssgui.runtime.session.base import Session
+from bssgui.runtime.studio import Studio
+
+_LOOP_SECONDS = 6.0
+_NAME_WIDTH_IN_LINES = 15
+
+
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    return (
+        f"{minutes}:{rest:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
+    )
+
+
+class _SeekSlider(QSlider):
+    """Counts milliseconds, and jumps to where it is clicked."""
+
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setSingleStep(1000)
+        self.setPageStep(10_000)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        at = round(event.position().x())
+        self.setValue(QStyle.sliderValueFromPosition(0, self.maximum(), at, self.width()))
+        super().mousePressEvent(event)
+
+
+class Transport(QWidget):
+    def __init__(self, studio: Studio, view: TimeView, source_menu: QMenu) -> None:
+        super().__init__()
+        self._studio, self._view = studio, view
+        self._shown: object = None
+        self._processed = "output"
+        self._presenting = False
+        self._interrupted: Session | None = None
+        self.source = described(QToolButton(), "Source", "Choose a scene, a file or a microphone.")
+        self.source.setMenu(source_menu)
+        self.source.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.play = button("", "Play or pause (Space).", self.play_or_pause)
+        self.play.setAccessibleName("Play or pause")
+        self.stop = button("", "Stop, and go back or let go of the microphone.", self.halt)
+        self.stop.setAccessibleName("Stop")
+        self.loop = button(
+            "Loop",
+            "Repeat a stretch (L). Drag its edges, or Shift-drag in a plot.",
+            self.switch_loop,
+        )
+        self.loop.setCheckable(True)
+        self.seeker = described(_SeekSlider(), "Position", "Move through the recording.")
+        self.seeker.valueChanged.connect(lambda milliseconds: self.seek(milliseconds / 1000))
+        self.time = label()
+        self.listen = {
+            "off": button("Off", "No sound (M).", lambda: self.hear(None)),
+            "input": button("Before", "Hear the first microphone (B).", lambda: self.hear("input")),
+            "processed": button(
+                "After", "Hear the result (B).", lambda: self.hear(self._processed)
+            ),
+        }
+        for control in self.listen.values():
+            control.setCheckable(True)
+        self.sound = Choice(
+            "What After plays", "Which stage of the enhancer After plays.",
+            {name: text for name, text in SOUNDS.items() if name != "input"}, self.hear,
+        )  # fmt: skip
+        row = QHBoxLayout(self)
+        row.setContentsMargins(12, 0, 0, 0)
+        row.setSpacing(4)
+        for widget in (self.source, self.play, self.stop, self.loop):
+            row.addWidget(widget)
+        row.addWidget(self.seeker, 100)
+        row.addWidget(self.time)
+        row.addStretch(1)
+        row.addSpacing(12)
+        for part in (label("Listen"), *self.listen.values(), self.sound):
+            row.addWidget(part)
+
+    def apply_theme(self, theme: Theme) -> None:
+        self._icons = {name: symbol(name, theme.text) for name in ("play", "pause", "stop")}
+        self.stop.setIcon(self._icons["stop"])
+        self.source.setFixedWidth((_NAME_WIDTH_IN_LINES + 2) * self.fontMetrics().height())
+        for control in (self.loop, *self.listen.values()):
+            control.setFixedWidth(self.fontMetrics().horizontalAdvance("Before") + 18)
+        self._shown = None
+
+    def present(self, presenting: bool) -> None:
+        self._presenting, self._shown = presenting, None
+        self.stop.setVisible(not presenting)
+
+    def set_in_use(self, in_use: bool) -> None:
+        """While no tab shows it, a recording waits and a microphone is not heard."""
+        self.setVisible(in_use)
+        playback = self._studio.playback
+        if not in_use and playback and playback.playing:
+            playback.pause()
+            self._interrupted = playback
+        elif not in_use and self._studio.live:
+            self.hear(None)
+        elif in_use and playback and playback is self._interrupted:
+            playback.play()
+            self._interrupted = None
+
+    def play_or_pause(self) -> None:
+        if session := self._studio.session:
+            self._view.follows |= not session.playing
+            session.pause() if session.playing else session.play()
+
+    def halt(self) -> None:
+        if session := self._studio.session:
+            session.halt()
+            self._view.follows = True
+
+    def seek(self, seconds: float) -> None:
+        if playback := self._studio.playback:
+            playback.jump(seconds)
+            self._view.follows = True
+
+    def skip(self, seconds: float) -> None:
+        if playback := self._studio.playback:
+            self.seek(playback.position + seconds)
+
+    def switch_loop(self) -> None:
+        if playback := self._studio.playback:
+            start = max(min(playback.position, playback.duration - _LOOP_SECONDS), 0)
+            end = min(start + _LOOP_SECONDS, playback.duration)
+            playback.loop = None if playback.loop else (start, end)
+            self._view.follows = True
+        self._shown = None
+
+    def hear(self, sound: str | None) -> None:
+        self._processed = self._processed if sound in (None, "input") else str(sound)
+        self._studio.monitor.listen(sound)
+        self._shown = None
+
+    def before_or_after(self) -> None:
+        """On a muted microphone this stays muted: only Listen or M can make it howl."""
+        sound = self._studio.monitor.sound
+        if sound or not self._studio.live:
+            self.hear(self._processed if sound in (None, "input") else "input")
+
+    def mute_or_unmute(self) -> None:
+        self.hear(None if self._studio.monitor.sound else self._processed)
+
+    def refresh(self, offers_stages: bool) -> None:
+        studio = self._studio
+        session, playback, sound = studio.session, studio.playback, studio.monitor.sound
+        name = session.source_name if session else "Choose a source"
+        playing, looping = bool(session and session.playing), bool(session and session.loop)
+        if (state := (session, name, playing, looping, sound, offers_stages)) != self._shown:
+            self._shown = state
+            width = _NAME_WIDTH_IN_LINES * self.fontMetrics().height()
+            short = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, width)
+            self.source.setText(short.replace("&", "&&"))
+            self.source.setToolTip(plain_tip(f"{name}. Choose a scene, a file or a microphone."))
+            self.play.setIcon(self._icons["pause" if playing else "play"])
+            self.loop.setChecked(looping)
+            self.loop.setVisible(not (studio.live or self._presenting))
+            self.seeker.setVisible(not studio.live)
+            heard = "off" if sound is None else "input" if sound == "input" else "processed"
+            for key, control in self.listen.items():
+                control.setChecked(key == heard)
+            self.sound.show_value(self._processed)
+            self.sound.setVisible(offers_stages and not self._presenting)
+        if session:
+            total = f" / {clock(session.duration)}" if playback else ""
+            self.time.setText(clock(session.position) + total)
+        if playback and not self.seeker.isSliderDown():
+            with QSignalBlocker(self.seeker):
+                self.seeker.setMaximum(round(1000 * playback.duration))
+                self.seeker.setValue(100 * round(10 * playback.position))

@@ -1,0 +1,77 @@
+"""Why a block scored as it did."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from bssgui.gui.theme import Theme
+from bssgui.gui.widgets.axes import still_plot, style_plot
+from bssgui.gui.widgets.controls import described, label
+from bssgui.runtime.enhance.views import Detail, Shown
+
+
+def _scored(detail: Detail, method: str) -> tuple[np.ndarray, str]:
+    """The bins to mark, and what they have to do with the score."""
+    from bssgui.core.enhance.paper.score import TOP_BINS
+    from bssgui.core.enhance.tracking.presence import VOICE_BAND_HZ
+
+    if method != "tracking":
+        widest = np.argsort(np.ptp(detail.kurtosis, axis=0))[-TOP_BINS:]
+        return widest, "K_s is the mean gap between the outputs at the marks, where it is widest."
+    low, high = np.searchsorted(detail.framing.frequencies, VOICE_BAND_HZ)
+    return low + np.argsort(detail.kurtosis[:, low:high].max(axis=0))[-TOP_BINS:], (
+        "K_s follows the kurtosis from {} to {} Hz, where the highest are marked. Loud and pitched "
+        "sound counts most.".format(*VOICE_BAND_HZ)
+    )
+
+
+class BlockPage(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._drawn: object = self
+        self.verdict = label(wrap=True)
+        self.plot = described(
+            still_plot(), "Kurtosis per frequency",
+            "Speech is spiky, so an output that holds it has a far higher kurtosis than the rest.",
+        )  # fmt: skip
+        self._legend = self.plot.addLegend(offset=(-4, 4))
+        self.marks = pg.ScatterPlotItem(size=7)
+        column = QVBoxLayout(self)
+        column.addWidget(self.verdict)
+        column.addWidget(self.plot, 1)
+        column.addWidget(label("Click a block in the score plot to see it.", muted=True, wrap=True))
+
+    def apply_theme(self, theme: Theme) -> None:
+        self._theme, self._drawn = theme, self
+        style_plot(self.plot, theme, "Frequency (kHz)", "Kurtosis")
+        self._legend.setLabelTextColor(theme.text)
+        self._legend.setBrush(theme.plot + "c0")
+
+    def show_block(self, shown: Shown | None, threshold: float | None) -> None:
+        if (shown, threshold) == self._drawn:
+            return
+        self._drawn = shown, threshold
+        self.plot.clear()
+        self._legend.clear()
+        if shown is None or shown.detail is None:
+            self.verdict.setText("There is no block here yet.")
+            return
+        block, detail, theme = shown.block, shown.detail, self._theme
+        kilohertz = detail.framing.frequencies / 1000
+        colours = theme.blue, theme.orange, theme.purple, theme.green
+        for number in reversed(range(len(detail.kurtosis))):
+            colour = colours[number] if number < len(colours) else theme.muted
+            name = f"output {number + 1}" if number < len(colours) else None
+            self.plot.plot(kilohertz, detail.kurtosis[number], pen=colour, name=name)
+        bins, rule = _scored(detail, shown.settings.method)
+        heights = detail.kurtosis[:, bins].max(axis=0)
+        self.marks.setData(kilohertz[bins], heights, pen=theme.red, brush=None)
+        self.plot.addItem(self.marks)
+        self._legend.addItem(self.marks, f"top {len(bins)}")
+        voiced = shown.voiced_at(threshold)
+        self.verdict.setText(
+            f"From {block.start:.1f} to {block.end:.1f} s, K_s is {block.score:.1f}. "
+            f"That is {'at least' if voiced else 'under'} K_th, "
+            f"{block.threshold if threshold is None else threshold:.1f}, so "
+            f"{'somebody' if voiced else 'nobody'} is talking. {rule}"
+        )

@@ -1,0 +1,1 @@
+"""Runs the enhancer for programs, for exports and behind the Enhance tab."""

@@ -1,0 +1,75 @@
+"""From the pipeline's steps to the pictures, details and sounds that the window offers."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from bssgui.core.enhance.spatial import Paths, Step
+from bssgui.core.enhance.subtraction import Output
+from bssgui.core.spectra import apply_weights
+from bssgui.core.stft import Framing
+from bssgui.core.synthesis import Synthesiser
+from bssgui.runtime.enhance.views import Detail
+from bssgui.runtime.session.tiles import Tile, make_tile
+
+SECOND_ORDER = ("second-order speech", "second-order noise")
+
+
+def step_tiles(
+    step: Step, framing: Framing, layers: Collection[str], offset: float = 0
+) -> dict[str, Tile]:
+    """The layers that α and β do not change, and that need no more than this step."""
+    spectra = {"input": step.spectra[:, 0], "noise": step.reference}
+    spectra["primary"] = step.paths.primary[:, 0]
+    return {
+        layer: make_tile(spectra[layer], step.paths.first_frame, framing, offset)
+        for layer in spectra.keys() & layers
+    }
+
+
+def second_order_tiles(
+    block: Sequence[Step], framing: Framing, offset: float = 0
+) -> dict[str, Tile]:
+    """The outputs that a whole block was scored on."""
+    end = block[-1].block_end
+    weights = end.decision.second_order if end else None
+    if weights is None:
+        outputs = [
+            np.concatenate([step.paths.primary[:, 0] for step in block]),
+            np.concatenate([step.reference for step in block]),
+        ]
+    else:
+        spectra = np.concatenate([step.spectra for step in block])
+        outputs = [apply_weights(each, spectra) for each in weights]
+    return {
+        layer: make_tile(output, block[0].paths.first_frame, framing, offset)
+        for layer, output in zip(SECOND_ORDER, outputs, strict=True)
+    }
+
+
+def block_detail(step: Step, framing: Framing) -> Detail:
+    assert step.block_end is not None
+    filters = step.filters
+    return Detail(
+        framing,
+        step.block_end.decision.kurtosis,
+        filters.primary[-1].copy(),
+        filters.reference[-1].copy(),
+    )
+
+
+class Sounds:
+    """Everything that can be listened to, sample for sample in step with the output."""
+
+    def __init__(self, framing: Framing) -> None:
+        self._primary = Synthesiser(framing, 1)
+
+    def push(self, paths: Paths, output: Output) -> dict[str, np.ndarray]:
+        heard, cleaned = paths.microphone[:, 0], output.audio[:, 0]
+        return {
+            "input": heard,
+            "output": cleaned,
+            "primary": self._primary.push(paths.primary[:, :1])[:, 0],
+            "noise": paths.reference[:, 0],
+            "removed": heard - cleaned,
+        }

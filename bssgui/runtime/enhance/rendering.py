@@ -1,0 +1,83 @@
+"""α and β applied to one segment of a track."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bssgui.core.enhance.meter import Energies, Meter, measure
+from bssgui.core.enhance.records import Block
+from bssgui.core.enhance.subtraction import Output, Subtractor
+from bssgui.core.settings import Settings
+from bssgui.runtime.enhance.drawing import Sounds
+from bssgui.runtime.enhance.loudness import STRETCH_SECONDS, loudness
+from bssgui.runtime.enhance.segments import Segment, Track
+from bssgui.runtime.enhance.views import Shown
+from bssgui.runtime.session.tiles import Tile, make_tile
+
+
+@dataclass(frozen=True, eq=False)
+class Rendering:
+    settings: Settings
+    rate: int
+    first_sample: int
+    n_samples: int
+    blocks: list[Shown]
+    loudness: np.ndarray
+    """The output's energy in each short stretch."""
+    tiles: dict[str, list[Tile]]
+    sounds: dict[str, np.ndarray]
+
+    def overlaps(self, start: float, end: float) -> bool:
+        first, last = self.first_sample, self.first_sample + self.n_samples
+        return last > start * self.rate and first <= end * self.rate
+
+    def loudness_in(self, start: float, end: float) -> float:
+        middles = (np.arange(len(self.loudness)) + 0.5) * STRETCH_SECONDS
+        middles += self.first_sample / self.rate
+        return float(self.loudness[(start <= middles) & (middles < end)].sum())
+
+    def bare(self) -> "Rendering":
+        """Without what takes memory."""
+        blocks = [replace(shown, detail=None) for shown in self.blocks]
+        return replace(self, blocks=blocks, tiles={}, sounds={})
+
+
+def subtract(
+    track: Track, segment: Segment, settings: Settings
+) -> tuple[Output, list[Block], slice]:
+    """The output and blocks that a run from the start gives, and which samples are its own."""
+    framing, paths = track.framing, segment.paths
+    output = Subtractor(framing, track.n_streams).push(paths, settings)
+    meter, energies = Meter(framing, track.positions), measure(paths, output)
+    meter.push(energies, None)
+    nothing = Energies(energies.true[:0], energies.estimated[:0])
+    blocks = [block for end in segment.block_ends for block in meter.push(nothing, end)]
+    lag = framing.lag_frames * framing.hop
+    return output, blocks, slice(lag, lag + track.tape.n_samples - paths.first_frame * framing.hop)
+
+
+def render(
+    track: Track, segment: Segment, settings: Settings, layers: Collection[str], audible: bool
+) -> Rendering:
+    framing, paths = track.framing, segment.paths
+    output, blocks, own = subtract(track, segment, settings)
+    tiles = {layer: segment.tiles[layer] for layer in layers}
+    if "output" in layers:
+        spectra = output.spectra[: segment.n_frames]
+        tiles["output"] = [make_tile(spectra, paths.first_frame, framing)]
+    cleaned = output.audio[own, 0]
+    sounds = Sounds(framing).push(paths, output) if audible else {}
+    return Rendering(
+        settings,
+        framing.rate,
+        paths.first_frame * framing.hop,
+        len(cleaned),
+        [
+            Shown(block, settings, detail if layers else None)
+            for block, detail in zip(blocks, segment.details, strict=True)
+        ],
+        loudness(cleaned, framing.rate),
+        tiles,
+        {name: sound[own] for name, sound in sounds.items()},
+    )

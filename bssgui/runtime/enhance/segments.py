@@ -1,0 +1,167 @@
+"""One spatial stage over a recording, a few seconds at a time and in any order."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from bssgui.core.enhance.noise_memory import NoiseShares
+from bssgui.core.enhance.spatial import BlockEnd, Paths, SpatialStage, Step
+from bssgui.core.settings import Settings
+from bssgui.runtime.enhance.drawing import (
+    SECOND_ORDER,
+    block_detail,
+    second_order_tiles,
+    step_tiles,
+)
+from bssgui.runtime.enhance.views import Detail
+from bssgui.runtime.inputs.decode_cache import Tape
+from bssgui.runtime.session.tiles import Tile
+
+_SEGMENT_SECONDS = 3
+_CHECKPOINTS_MEGABYTES = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """Whole blocks, ready for subtraction."""
+
+    paths: Paths
+    n_frames: int
+    """Those of the paths that are its own. The rest only complete its last samples."""
+    block_ends: list[BlockEnd]
+    details: list[Detail]
+    layers: frozenset[str]
+    tiles: dict[str, list[Tile]]
+
+    @cached_property
+    def n_bytes(self) -> int:
+        paths = self.paths
+        arrays = [paths.primary, paths.noise_ratio, paths.microphone, paths.reference]
+        arrays += [paths.shares.primary] if paths.shares else []
+        arrays += [tile.pixels for tiles in self.tiles.values() for tile in tiles]
+        return sum(array.nbytes for array in arrays)
+
+
+def _joined(parts: Sequence[Paths]) -> Paths:
+    """In one piece, since α and β are then applied in a quarter of the calls."""
+    shares = None
+    if any(part.shares for part in parts):
+        known = [part.shares or _unknown_shares(part) for part in parts]
+        primary, totals = zip(*((each.primary, each.totals) for each in known), strict=True)
+        shares = NoiseShares(np.concatenate(primary), np.concatenate(totals))
+    return Paths(
+        parts[0].first_frame,
+        np.concatenate([part.primary for part in parts]),
+        np.concatenate([part.noise_ratio for part in parts]),
+        np.concatenate([part.microphone.T for part in parts], axis=1).T,
+        np.concatenate([part.reference.T for part in parts], axis=1).T,
+        shares,
+    )
+
+
+def _unknown_shares(paths: Paths) -> NoiseShares:
+    ratio = paths.noise_ratio
+    return NoiseShares(np.full_like(ratio, np.nan), np.full((len(ratio), 4), np.nan))
+
+
+class Excerpt(NamedTuple):
+    """The segments that cover `span`, made with these spatial settings."""
+
+    settings: Settings
+    span: tuple[float, float]
+    track: "Track"
+    segments: list[Segment]
+
+
+@dataclass
+class _Cursor:
+    """A stage that is about to do segment `index`, and the first step of it, already taken."""
+
+    index: int
+    stage: SpatialStage
+    begun: list[Step]
+
+
+class Track:
+    """Segments can be dropped at any time: checkpoints bring them back exactly as they were."""
+
+    def __init__(self, stage: SpatialStage, tape: Tape, duration: float) -> None:
+        self.framing = stage.framing
+        self.positions = stage.method.positions
+        self.n_streams = stage.n_streams
+        self.tape = tape
+        self.segments: dict[int, Segment] = {}
+        self.n_segments: int | None = None
+        """Known once the end has been reached."""
+        self._blocks_each = max(round(_SEGMENT_SECONDS / stage.method.block_seconds), 1)
+        self._seconds_each = self._blocks_each * stage.method.block_seconds
+        self._block_start = stage.block_start
+        self._cursor: _Cursor | None = None
+        self._checkpoints = [_Cursor(0, stage, [])]
+        megabytes_each = 0.3 + 0.03 * stage.method.n_channels**2
+        megabytes = megabytes_each * duration / self._seconds_each
+        self._checkpoint_every = max(5, int(megabytes / _CHECKPOINTS_MEGABYTES))
+
+    def first_sample(self, index: int) -> int:
+        return self._block_start(index * self._blocks_each) * self.framing.hop
+
+    def index_at(self, seconds: float) -> int:
+        index = max(int(seconds / self._seconds_each), 0)
+        index += self.first_sample(index + 1) <= seconds * self.framing.rate
+        return index if self.n_segments is None else min(index, self.n_segments - 1)
+
+    def holds(self, index: int, layers: Collection[str]) -> bool:
+        return index in self.segments and self.segments[index].layers.issuperset(layers)
+
+    def fetch(self, index: int, layers: Collection[str]) -> None:
+        """Take one short step towards holding the segment, drawn in `layers`."""
+        if self.holds(index, layers):
+            return
+        nearest = self._checkpoints[
+            bisect_right(self._checkpoints, index, key=lambda c: c.index) - 1
+        ]
+        if self._cursor is None or not nearest.index <= self._cursor.index <= index:
+            self._cursor = deepcopy(nearest)
+        self._advance(self._cursor, frozenset(layers))
+
+    def _advance(self, cursor: _Cursor, layers: frozenset[str]) -> None:
+        lag = self.framing.lag_frames * self.framing.hop
+        stop = self.first_sample(cursor.index + 1) + lag
+        if not self.tape.decode_towards(stop):
+            return
+        chunk = self.tape.read(cursor.stage.n_frames * self.framing.hop, stop)
+        steps = [*cursor.begun, *cursor.stage.push(chunk)]
+        if self.tape.n_samples < stop:
+            steps.append(cursor.stage.finish())
+            self.n_segments, self._cursor = cursor.index + 1, None
+        self.segments[cursor.index] = self._segment(steps, layers)
+        cursor.index, cursor.begun = cursor.index + 1, steps[-1:]
+        if self._cursor and cursor.index >= self._checkpoints[-1].index + self._checkpoint_every:
+            self._checkpoints.append(deepcopy(cursor))
+
+    def _segment(self, steps: list[Step], layers: frozenset[str]) -> Segment:
+        tiles: dict[str, list[Tile]] = {layer: [] for layer in layers}
+        block: list[Step] = []
+        own = steps if self._cursor is None else steps[:-1]
+        for step in own:
+            drawn = step_tiles(step, self.framing, layers)
+            block.append(step)
+            if step.block_end:
+                if not layers.isdisjoint(SECOND_ORDER):
+                    drawn |= second_order_tiles(block, self.framing)
+                block = []
+            for layer in drawn.keys() & layers:
+                tiles[layer].append(drawn[layer])
+        return Segment(
+            _joined([step.paths for step in steps]),
+            sum(len(step.spectra) for step in own),
+            [step.block_end for step in steps if step.block_end],
+            [block_detail(step, self.framing) for step in steps if step.block_end],
+            layers,
+            tiles,
+        )

@@ -1,0 +1,1 @@
+"""Where sound comes from: files, scenes, devices, and the microphones among their channels."""

@@ -1,0 +1,192 @@
+"""Input that has an end: files, or audio in memory."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from bssgui.audio.files import AudioReader
+from bssgui.audio.limits import MAX_CHANNELS, check_limits
+from bssgui.core.errors import InputError
+from bssgui.runtime.inputs.microphones import Microphones, Wiring, choose_microphones
+
+OPENING_SECONDS = 10
+SHORTEST_SECONDS = 0.1
+_CHUNK_SECONDS = 3
+_MOST_UNEXPLAINED = 0.1
+
+Chunks = Generator[np.ndarray, None, None]
+
+
+class Recording(ABC):
+    """The streams are the mixture and then, if they are known apart, its speech and its noise."""
+
+    name: str
+    rate: int
+    n_channels: int
+    n_streams: int
+    n_samples: int | None
+    """As far as it is known before reading."""
+    paths: tuple[Path, ...] = ()
+    positions: np.ndarray | None = None
+    talkers: Sequence[np.ndarray | Path] = ()
+    """Each talker alone, as the microphones heard it, if they are known apart."""
+    messages: Sequence[str] = ()
+    """What was wrong with the audio, once `chunks` has run to its end."""
+
+    @property
+    def duration(self) -> float | None:
+        return None if self.n_samples is None else self.n_samples / self.rate
+
+    @abstractmethod
+    def chunks(self) -> Chunks:
+        """Float32 `(n, n_streams, n_channels)` from the start, as often as it is called."""
+
+    def microphones(self, wiring: Wiring) -> Microphones:
+        """Judge the channels, and the references, by the first seconds that are not silent."""
+        if wiring.array is None:
+            wiring = replace(wiring, array=self.positions)
+        choose_microphones(wiring, self.n_channels)  # Refuses bad wiring before any reading.
+        wanted = OPENING_SECONDS * self.rate
+        pieces: list[np.ndarray] = []
+        with closing(self.chunks()) as chunks:
+            for chunk in chunks:
+                if len(pieces) == 1 and not pieces[0].any():
+                    pieces = []
+                pieces.append(chunk)
+                if sum(map(len, pieces)) >= wanted:
+                    break
+        opening = np.concatenate(pieces)[:wanted]
+        if self.n_streams > 1:
+            _check_parts(opening)
+        return choose_microphones(wiring, self.n_channels, opening[:, 0])
+
+
+def _check_parts(streams: np.ndarray) -> None:
+    mixture, parts = streams[:, 0].ravel().astype(float), streams[:, 1:].sum(axis=1).ravel()
+    explained = (mixture @ parts) ** 2
+    if (
+        explained
+        < (1 - _MOST_UNEXPLAINED) * (mixture @ mixture) * np.square(parts, dtype=float).sum()
+    ):
+        raise InputError(
+            "The speech and the noise do not add up to the input, so NRR would be false."
+        )
+
+
+def as_samples(audio: object, what: str = "The audio") -> np.ndarray:
+    """A caller's array as finite float32 `(n_samples, n_channels)`."""
+    samples = np.asarray(audio)
+    if samples.ndim not in (1, 2) or samples.dtype.kind not in "fi":
+        raise InputError(f"{what} must be an (n_samples, n_channels) array of signed real numbers.")
+    if samples.ndim == 1:
+        samples = samples[:, None]
+    if not 1 <= samples.shape[1] <= MAX_CHANNELS:
+        raise InputError(
+            f"{what} must be (n_samples, n_channels) with 1 to {MAX_CHANNELS} channels, "
+            f"not {samples.shape}."
+        )
+    if samples.size and not -(2.0**32) <= samples.min() <= samples.max() <= 2.0**32:
+        raise InputError(f"{what} holds samples that are NaN, infinite or impossibly large.")
+    return samples.astype(np.float32, copy=False)
+
+
+def as_streams(audio: object, speech: object | None, noise: object | None) -> list[np.ndarray]:
+    """A caller's mixture, with its speech and noise if given."""
+    streams = [as_samples(audio)]
+    if (speech is None) != (noise is None):
+        raise InputError("True NRR needs both the speech and the noise.")
+    if speech is not None:
+        streams += [as_samples(speech, "The speech"), as_samples(noise, "The noise")]
+        if not streams[0].shape == streams[1].shape == streams[2].shape:
+            raise InputError("The speech and the noise must have the same shape as the audio.")
+    return streams
+
+
+def stack_streams(streams: Sequence[np.ndarray]) -> np.ndarray:
+    """Float32 `(n, n_channels)` streams as one `(n, n_streams, n_channels)`."""
+    if len(streams) == 1:
+        return np.array(streams[0][:, None], np.float32, order="C")
+    # Moving whole rows is ten times as quick as moving their few samples one by one.
+    row = np.dtype((np.void, 4 * streams[0].shape[1]))
+    rows = [np.ascontiguousarray(stream, np.float32).view(row) for stream in streams]
+    return np.stack(rows, axis=1).view(np.float32)
+
+
+class MemoryRecording(Recording):
+    def __init__(self, name: str, rate: int, streams: Sequence[np.ndarray]) -> None:
+        self.name, self.rate, self.n_streams = name, rate, len(streams)
+        self.n_samples, self.n_channels = streams[0].shape
+        self._streams = streams
+        check_limits(name, rate, self.n_channels)
+        if self.n_samples == 0:
+            raise InputError(f"{name} is empty.")
+
+    def chunks(self) -> Chunks:
+        size = int(_CHUNK_SECONDS * self.rate)
+        for start in range(0, len(self._streams[0]), size):
+            yield stack_streams([stream[start : start + size] for stream in self._streams])
+
+
+class FileRecording(Recording):
+    """One file, or one mono file per microphone, with optional speech and noise references."""
+
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        speech: Path | None = None,
+        noise: Path | None = None,
+        talkers: Sequence[Path] = (),
+    ) -> None:
+        if (speech is None) != (noise is None):
+            raise InputError("True NRR needs both the speech and the noise.")
+        references = [path for path in (speech, noise) if path is not None]
+        self._files = [list(paths), *([path] for path in references)]
+        self.paths, self.talkers = (*paths, *references, *talkers), talkers
+        self.name = paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+        self.n_streams = len(self._files)
+        with AudioReader(paths) as reader:
+            self.rate, self.n_channels = reader.rate, reader.n_channels
+            self.n_samples = reader.n_samples
+        if self.n_samples is not None and self.n_samples < SHORTEST_SECONDS * self.rate:
+            raise InputError(
+                f"{paths[0]} is only {self.n_samples} samples long; "
+                f"at least {SHORTEST_SECONDS:g} s is needed."
+            )
+        for path in (*references, *talkers):
+            with AudioReader(path) as reader:
+                if (reader.rate, reader.n_channels) != (self.rate, self.n_channels):
+                    raise InputError(
+                        f"{path} has {reader.n_channels} channels at {reader.rate} Hz, "
+                        f"but the input has {self.n_channels} at {self.rate} Hz."
+                    )
+                if reader.n_samples and self.n_samples and reader.n_samples < self.n_samples:
+                    raise InputError(f"{path} is shorter than the input.")
+
+    def chunks(self) -> Chunks:
+        with ExitStack() as stack:
+            readers = [stack.enter_context(AudioReader(files)) for files in self._files]
+            followers = [_Follower(reader) for reader in readers[1:]]
+            for chunk in readers[0].chunks():
+                yield stack_streams([chunk, *(each.take(len(chunk)) for each in followers)])
+            self.messages = [message for reader in readers for message in reader.messages]
+
+
+class _Follower:
+    """Reads a reference in step with the mixture."""
+
+    def __init__(self, reader: AudioReader) -> None:
+        self._path = reader.paths[0]
+        self._chunks: Iterator[np.ndarray] = reader.chunks()
+        self._held = np.zeros((0, reader.n_channels), np.float32)
+
+    def take(self, count: int) -> np.ndarray:
+        while len(self._held) < count:
+            if (chunk := next(self._chunks, None)) is None:
+                raise InputError(f"{self._path} is shorter than the input.")
+            self._held = np.concatenate([self._held, chunk])
+        taken, self._held = self._held[:count], self._held[count:]
+        return taken

@@ -1,0 +1,1 @@
+"""Threads and processes that work behind the window."""

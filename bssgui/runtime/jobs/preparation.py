@@ -1,0 +1,48 @@
+"""Loading and, on the first run, compiling the methods behind a live window."""
+
+from importlib import import_module
+
+from bssgui.core.settings import METHODS
+from bssgui.runtime.jobs.threads import Notices, Worker
+
+SEPARATION = "separation"
+
+
+class Preparation(Worker):
+    """Prepares every enhancement method, and separation when it is wanted."""
+
+    def __init__(self, notices: Notices) -> None:
+        super().__init__(notices)
+        self.ready: frozenset[str] = frozenset()
+        self._wanted = tuple(METHODS)
+
+    @property
+    def current(self) -> str | None:
+        waiting = (name for name in self._wanted if name not in self.ready)
+        return None if self.failed else next(waiting, None)
+
+    @property
+    def progress(self) -> float:
+        return (len(self.ready) + 0.5) / len(self._wanted)
+
+    def has(self, name: str) -> bool:
+        """Whether `name` is ready. If not, it comes next."""
+        if name not in self.ready and name != self.current:
+            self._wanted = (name, *(other for other in self._wanted if other != name))
+            self.nudge()
+        return name in self.ready
+
+    def work(self) -> None:
+        while not self.stopping.is_set():
+            name = self.current
+            if name is None:
+                self.rest()
+                continue
+            if name == SEPARATION:
+                import_module("bssgui.runtime.separate.talkers")
+                import_module("bssgui.runtime.separate.api").warm_up()
+            else:
+                import_module("bssgui.runtime.enhance.file_worker")
+                import_module("bssgui.runtime.enhance.live_worker")
+                import_module("bssgui.runtime.enhance.stream").warm_up(name)
+            self.ready |= {name}

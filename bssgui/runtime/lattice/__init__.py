@@ -1,0 +1,1 @@
+"""Everything that the LatticeICA tab draws and reads."""

@@ -1,0 +1,1 @@
+"""Simulated rooms as sources and files, and the paper's experiment."""

@@ -1,0 +1,72 @@
+"""Writing a simulated room's mixture and parts into a folder."""
+
+import re
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from bssgui.audio.coordinates import save_coordinates
+from bssgui.audio.files import write_audio
+from bssgui.audio.output_file import atomic_output, cannot_write, refuse_overwriting
+from bssgui.core.errors import InputError
+from bssgui.runtime.rooms.source import RoomSource
+from bssgui.runtime.storage.documents import load_document, save_document
+from bssgui.scenes.samples import SAMPLE_RATE
+
+SCENE_FILE, ARRAY_FILE = "scene.json", "array.csv"
+_OUTPUT_NAME = re.compile(r"(mix|speech|noise|talker\d)\.wav|array\.csv|scene\.json")
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except FileExistsError:
+        raise cannot_write(folder, "it is a file, not a folder") from None
+    except OSError as error:
+        raise cannot_write(folder, error) from None
+
+
+def _earlier_outputs(folder: Path) -> set[str]:
+    """The files that an earlier export put here, which alone may be replaced."""
+    with suppress(InputError):
+        names = load_document(folder / SCENE_FILE, "scene").get("outputs")
+        if isinstance(names, list):
+            return {name for name in map(str, names) if _OUTPUT_NAME.fullmatch(name)}
+    return set()
+
+
+def export_room(
+    source: RoomSource,
+    folder: Path,
+    rate: int = SAMPLE_RATE,
+    progress: Callable[[float], None] = lambda fraction: None,
+) -> list[str]:
+    """Returns the names written. All appear together, or none. `progress` may raise to cancel."""
+    layout = source.layout
+    layout.check_size(rate)
+    parts = ["mix", "speech", "noise", *(f"talker{n + 1}" for n in range(len(layout.talkers)))]
+    tables = [ARRAY_FILE] if len(layout.microphones) > 1 else []
+    names = [*(f"{part}.wav" for part in parts), *tables, SCENE_FILE]
+    earlier = _earlier_outputs(folder)
+    make_folder(folder)
+    for name in sorted({*names, *earlier}):
+        refuse_overwriting(folder / name, *source.files())
+        if name not in earlier and (folder / name).exists():
+            raise InputError(
+                f"{folder / name} exists and is not from a simulation: choose another folder."
+            )
+    with ExitStack() as stack:
+        temporary = {name: stack.enter_context(atomic_output(folder / name)) for name in names}
+        scene = source.simulate(rate)
+        signals = scene.mixture, scene.speech, scene.noise, *scene.talkers
+        for done, (part, audio) in enumerate(zip(parts, signals, strict=True)):
+            progress(done / len(parts))
+            write_audio(temporary[f"{part}.wav"], audio, rate)
+        if tables:
+            channels = tuple(range(len(layout.microphones)))
+            save_coordinates(temporary[ARRAY_FILE], channels, scene.positions.round(9) + 0.0)
+        save_document(temporary[SCENE_FILE], "scene", source.to_fields() | {"outputs": names})
+    for name in earlier - set(names):  # A talker who has left would pass for part of this mixture.
+        with suppress(OSError):
+            (folder / name).unlink()
+    return names

@@ -1,0 +1,1 @@
+"""Runs the separator for programs and behind the Separate tab."""

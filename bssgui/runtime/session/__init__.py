@@ -1,0 +1,1 @@
+"""An open input that the window plays and draws: a file or a live device."""

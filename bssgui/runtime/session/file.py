@@ -1,0 +1,206 @@
+"""Playing a recording: the clock, the transport and the sound."""
+
+import threading
+import time
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+
+from bssgui.audio.jitter_buffer import PACED
+from bssgui.runtime.inputs.decode_cache import Tape
+from bssgui.runtime.inputs.microphones import Wiring
+from bssgui.runtime.inputs.recording import Recording
+from bssgui.runtime.inputs.sources import RecordedSource
+from bssgui.runtime.jobs.threads import Notices
+from bssgui.runtime.session.base import FADE_SECONDS, Session, crossfade
+from bssgui.runtime.session.monitor import Monitor
+from bssgui.runtime.session.tiles import Tile, WaveformPainter
+
+_PIECE_SECONDS = 0.02
+_QUEUE_SECONDS = 0.05
+_PLAIN_RATE = 16000
+_PREVIEW_SECONDS = 30
+
+
+class Voice(Protocol):
+    def sound(self, name: str, start: float, seconds: float) -> tuple[np.ndarray, int] | None:
+        """Up to this much mono audio and its rate, or None if it is not there yet."""
+
+
+class Playback(Session):
+    """Plays its `voice`, and waits whenever that has nothing yet. With none, it plays the input."""
+
+    live = False
+    recording: Recording
+    preview: list[Tile]
+    """The input's first seconds, to look at until a method is ready."""
+
+    def __init__(
+        self, source: RecordedSource, wiring: Wiring, monitor: Monitor, notices: Notices
+    ) -> None:
+        super().__init__(source.name, wiring, monitor, notices)
+        self.voice: Voice | None = None
+        self.repeats = False
+        """Whether the end leads back to the start."""
+        self._source = source
+        self._tapes: dict[tuple[tuple[int, ...], int], Tape] = {}
+        self._lock = threading.RLock()
+        self._written = 0.0
+        self._anchor: tuple[float, float | None] = (0.0, None)
+        self._tail = np.zeros(0, np.float32)
+        self._told = False
+        self.start()
+
+    @property
+    def position(self) -> float:
+        position, since = self._anchor
+        return (
+            position if since is None else min(position + time.monotonic() - since, self._written)
+        )
+
+    def play(self) -> None:
+        if self.ready and self.position >= self.duration - 0.01:
+            self.seek(0)
+        self.playing = True
+        self.nudge()
+
+    def pause(self) -> None:
+        self.playing = False
+        self.seek(self.position)
+
+    def halt(self) -> None:
+        self.playing = False
+        self.seek(self.loop[0] if self.loop else 0)
+
+    def seek(self, seconds: float) -> None:
+        with self._lock:
+            self._written = max(min(seconds, self.duration) if self.ready else seconds, 0)
+            self._anchor = self._written, None
+            self._tail = np.zeros_like(self._tail)
+            self.monitor.hush()
+        self.nudge()
+
+    def jump(self, seconds: float) -> None:
+        """Seek, and give up a loop that would lead back from there."""
+        if self.loop and not self.loop[0] <= seconds <= self.loop[1]:
+            self.loop = None
+        self.seek(seconds)
+
+    def hand_over(self, successor: Session) -> None:
+        """Let another playback of the same recording carry on from here."""
+        assert isinstance(successor, Playback)
+        successor.loop, successor.repeats = self.loop, self.repeats
+        successor.seek(self.position)
+        if self.playing:
+            successor.play()
+
+    def tape(self, channels: tuple[int, ...], rate: int) -> Tape:
+        with self._lock:
+            self.check_stop()
+            if (channels, rate) not in self._tapes:
+                self._tapes[channels, rate] = Tape(
+                    self.recording, replace(self.microphones, channels=channels), rate
+                )
+            return self._tapes[channels, rate]
+
+    def recent(self, seconds: float) -> tuple[np.ndarray, int]:
+        stop = round(self.position * self._plain.rate)
+        samples = self._plain.read(max(stop - round(seconds * self._plain.rate), 0), stop)
+        return samples[:, : self.n_channels], self._plain.rate
+
+    def snapshot(self) -> Recording:
+        return self.recording
+
+    def work(self) -> None:
+        try:
+            self._open()
+            while not self.stopping.is_set():
+                self._note_length()
+                if not self._plain.decode_towards(int((self._written + 1) * self._plain.rate)):
+                    continue
+                with self._lock:
+                    pause = self._play_piece() if self.playing else None
+                if pause != 0:
+                    self.rest(pause)
+        finally:
+            with self._lock:
+                tapes = list(self._tapes.values())
+            for tape in tapes:
+                tape.close()
+
+    def _open(self) -> None:
+        self.recording = recording = self._source.open()
+        self.source_name, self.rate = recording.name, recording.rate
+        self.n_channels = recording.n_channels
+        self.microphones = recording.microphones(self.wiring)
+        self._plain = self.tape(tuple(range(self.n_channels)), min(self.rate, _PLAIN_RATE))
+        while recording.duration is None and not self._plain.decode_towards(1 << 62):
+            self.check_stop()
+        self.duration = recording.duration or self._plain.n_samples / self._plain.rate
+        self.notices.tell(*self.microphones.messages)
+        self.preview = self._draw_opening()
+        self.ready = True
+
+    def _draw_opening(self) -> list[Tile]:
+        count = _PREVIEW_SECONDS * self._plain.rate
+        while not self._plain.decode_towards(count):
+            self.check_stop()
+        samples = self._plain.read(0, count)[:, self.microphones.channels[:1]]
+        return WaveformPainter(self._plain.rate, 1).push(samples)
+
+    def _note_length(self) -> None:
+        """A header can be wrong about the length; a tape that has reached the end is not."""
+        for tape in list(self._tapes.values()):
+            if tape.complete and not self._told:
+                self.duration, self._told = tape.n_samples / tape.rate, True
+                self.notices.tell(*self.recording.messages, *tape.clipping.messages())
+            elif not self._told:
+                self.duration = max(self.duration, tape.n_samples / tape.rate)
+
+    def input_sound(self, start: float, seconds: float) -> tuple[np.ndarray, int] | None:
+        rate = self._plain.rate
+        samples = self._plain.read(round(start * rate), round((start + seconds) * rate))
+        return (samples[:, self.microphones.channels[0]], rate) if len(samples) else None
+
+    def _play_piece(self) -> float:
+        """Hand over the next piece if it is due. Returns how long to rest."""
+        name, voice = self.monitor.sound, self.voice
+        speaker = self.monitor.speaker() if name else None
+        position = self.position
+        if speaker and speaker.ready:
+            queued = speaker.queued
+            if queued > 0 and self._anchor[1] is not None:  # Follow the device's clock.
+                heard = self._written - queued - speaker.latency
+                self._anchor = position + 0.05 * (heard - position), time.monotonic()
+        else:
+            queued = self._written - position
+        if queued > _QUEUE_SECONDS:
+            return max(queued - _QUEUE_SECONDS, 0.005)
+
+        end = min(self.loop[1], self.duration) if self.loop else self.duration
+        if self._written >= end - 0.002:
+            if not (self.loop or self.repeats):
+                self.playing = False
+                self._anchor = self.duration, None
+                return 0
+            self._written = position = self.loop[0] if self.loop else 0.0
+        start, seconds = self._written, _PIECE_SECONDS + FADE_SECONDS
+        found = (
+            voice.sound(name or "input", start, seconds)
+            if voice
+            else self.input_sound(start, seconds)
+        )
+        if found is None:
+            self._anchor = start, None
+            return 0.01
+        samples, rate = found
+        count = min(len(samples), round(_PIECE_SECONDS * rate))
+        # Each piece starts out of the last one's continuation, so no change of any kind clicks.
+        piece, self._tail = crossfade(self._tail, samples[:count]), samples[count:]
+        if speaker and (speaker.ready or speaker.error):
+            speaker.write(piece, rate, PACED)
+        self._written = start + count / rate
+        if position >= start or self._anchor[1] is None:
+            self._anchor = start, time.monotonic()
+        return 0

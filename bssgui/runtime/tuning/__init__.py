@@ -1,0 +1,1 @@
+"""What the enhancer's settings gain and cost."""
