@@ -12,7 +12,7 @@ from bssgui.core.lattice.options import KNOBS, LatticeOptions
 if TYPE_CHECKING:
     import numpy as np
 
-    from bssgui.core.lattice.analysis import Analysis
+    from bssgui.core.lattice.analysis import LatticeFit
     from bssgui.runtime.lattice.files import Recording
 
 JSON_VERSION = 1
@@ -99,7 +99,7 @@ def _write_sources(
     tell(writer.messages)
 
 
-def _report(analysis: "Analysis", refined: bool) -> dict[str, Any]:
+def _report(analysis: "LatticeFit", refined: bool) -> dict[str, Any]:
     cloud, lattice, estimate = analysis.cloud, analysis.lattice, analysis.estimate(refined)
     assert estimate.mixing is not None
     return {
@@ -114,7 +114,7 @@ def _report(analysis: "Analysis", refined: bool) -> dict[str, Any]:
         "kurtosis": cloud.kurtosis,
         "correlation": cloud.correlation,
         "rule": "diagonals" if lattice.super_gaussian else "edges",
-        **analysis.options,
+        **analysis.applied_options,
         "kept_cells": int(lattice.kept.sum()),
     }
 

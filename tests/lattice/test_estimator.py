@@ -10,6 +10,7 @@ from hypothesis.extra.numpy import arrays
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
 
 from bssgui import InputError, LatticeICA
 
@@ -39,6 +40,13 @@ def test_it_works_in_a_pipeline():
     assert np.allclose(pipeline.inverse_transform(pipeline.transform(X)), X)
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("n_components", [None, 2])
+def test_it_passes_scikit_learns_checks(n_components):
+    results = check_estimator(LatticeICA(n_components=n_components))
+    assert sum(each["status"] == "passed" for each in results) > 40
+
+
 def test_it_needs_neither_scikit_learn_nor_qt():
     code = "import sys, bssgui; bssgui.LatticeICA; print({'sklearn', 'PySide6'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
@@ -63,7 +71,8 @@ def test_any_array_gives_the_same_axes(form):
     [
         (X.T, "Transpose"),
         (X[:, 0], "shape"),
-        (X[:5], "at least 16"),
+        (X[:, :1], "takes 2 to"),
+        (X[:5], "at least 10"),
         (X * 1j, "Complex"),
         (X * 1e200, "too large"),
         (X * 1e-200, "too small"),
@@ -96,10 +105,15 @@ def test_a_doubt_is_a_warning():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@given(arrays(float, st.tuples(st.integers(16, 400), st.just(2)), elements=st.floats(-1e6, 1e6)))
-def test_any_numbers_give_an_invertible_matrix_or_a_refusal(samples):
+@given(
+    arrays(
+        float, st.tuples(st.integers(10, 400), st.integers(2, 4)), elements=st.floats(-1e6, 1e6)
+    ),
+    st.booleans(),
+)
+def test_any_numbers_give_an_invertible_matrix_or_a_refusal(samples, refine):
     try:
-        ica = LatticeICA().fit(samples)
+        ica = LatticeICA(refine).fit(samples)
     except InputError:
         return
     assert np.isfinite(ica.components_).all()

@@ -57,7 +57,7 @@ def test_every_stage_equals_the_literal_method(mixed, source, settings):
 
 
 def test_the_automatic_lattice_is_the_printed_one(mixed):
-    options = analyse(mixed("ljspeech", "john"), LatticeOptions()).options
+    options = analyse(mixed("ljspeech", "john"), LatticeOptions()).applied_options
     assert (options["rows"], options["columns"], options["threshold"]) == (13, 13, 149)
 
 

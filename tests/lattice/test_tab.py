@@ -93,16 +93,16 @@ def test_a_typed_singular_matrix_is_explained_and_can_be_undone(page, settle):
 @pytest.mark.parametrize("name", ["rows", "columns", "threshold", "radius", "max_points"])
 def test_the_lattice_follows_a_held_slider(page, settle, name):
     click(page.fold.button)
-    before, knob = settle().analysis.options[name], page.tuning.sliders[name]
+    before, knob = settle().analysis.applied_options[name], page.tuning.sliders[name]
     slider = knob.slider
     grip = QPoint(round(8 + (slider.width() - 16) * slider.value() / 1000), slider.height() // 2)
     QTest.mousePress(slider, LEFT, pos=grip)
     QTest.mouseMove(slider, grip - QPoint(25, 0))
-    assert settle().analysis.options[name] == pytest.approx(knob.value())
+    assert settle().analysis.applied_options[name] == pytest.approx(knob.value())
     assert knob.value() < before
     QTest.mouseRelease(slider, LEFT)
     click(page.tuning.automatic)
-    assert settle().analysis.options[name] == before
+    assert settle().analysis.applied_options[name] == before
 
 
 def test_pointing_at_a_cell_gives_its_count(page):

@@ -2,15 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from bssgui.core.lattice.cloud import Cloud, FlatCloudError, measure_cloud
+from bssgui.core.lattice.boxes import Boxes, fit_boxes
+from bssgui.core.lattice.cloud import Cloud, measure_cloud
 from bssgui.core.lattice.doubts import FEW_OFF_LINE, doubt_about_data, doubt_about_lattice
-from bssgui.core.lattice.matrices import inverse, is_crossed, spreads
+from bssgui.core.lattice.matrices import in_order, spreads
 from bssgui.core.lattice.options import LatticeOptions
 from bssgui.core.lattice.paper import Lattice, fit_lattice
-from bssgui.core.lattice.refinement import Strips, refine
+from bssgui.core.lattice.pauses import heed_pauses
+from bssgui.core.lattice.refinement import Refinement, refine
+from bssgui.core.lattice.survey import OUTLIER_FACTOR, FlatCloudError
 
 
 @dataclass(frozen=True)
@@ -22,24 +26,40 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Analysis:
+class LatticeFit:
+    """The paper's part is worked out when it is first asked for."""
+
     cloud: Cloud
-    lattice: Lattice
-    strips: tuple[Strips, Strips]
-    strip_axes: np.ndarray  # from the strips' coordinates to the samples', less their mean
-    n_turns: int
-    paper: Estimate
+    options: LatticeOptions
+    refinement: Refinement
     refined: Estimate
 
+    @cached_property
+    def lattice(self) -> Lattice:
+        """Every stage of the paper's method, which only two channels have."""
+        return fit_lattice(self.cloud, self.options)
+
+    @cached_property
+    def cells(self) -> Lattice | Boxes:
+        return self.lattice if self.cloud.n_channels == 2 else fit_boxes(self.cloud, self.options)
+
+    @cached_property
+    def paper(self) -> Estimate:
+        cloud, axes = self.cloud, self.cells.axes
+        doubt = self.refined.doubt or doubt_about_lattice(cloud, self.cells, self.refinement)
+        if axes is None:
+            return Estimate(None, doubt)
+        return Estimate(_standard(cloud, np.linalg.solve(axes, cloud.colouring)), doubt)
+
     @property
-    def options(self) -> dict[str, float]:
-        """The lattice's settings as they were applied, the automatic ones included."""
-        lattice = self.lattice
+    def applied_options(self) -> dict[str, float]:
+        """The lattice's settings, the automatic ones included."""
+        lattice = self.cells
         return {
-            "rows": lattice.kept.shape[0],
-            "columns": lattice.kept.shape[1],
+            "rows": lattice.shape[0],
+            "columns": lattice.shape[1],
             "threshold": lattice.threshold,
-            "radius": lattice.radius / self.cloud.mean_radius,
+            "radius": lattice.radius,
             "max_points": lattice.n_used,
         }
 
@@ -47,34 +67,34 @@ class Analysis:
         return self.refined if refined else self.paper
 
 
-def analyse(samples: np.ndarray, options: LatticeOptions) -> Analysis:
-    """`samples` is `(n_samples, 2)`. Raises `FlatCloudError` if they lie on one line."""
+def analyse(samples: np.ndarray, options: LatticeOptions) -> LatticeFit:
+    """`samples` is `(n_samples, n_sources)`. Raises `FlatCloudError` if they lack a dimension."""
     cloud = measure_cloud(samples)
-    lattice = fit_lattice(cloud, options)
     refinement = refine(cloud)
-    (a, b), (c, d) = refinement.unmixing.tolist()
-    if not 0 < abs(a * d - b * c) < math.inf:
+    n_shaped = sum(strips.is_shaped for strips in refinement.strips)
+    if n_shaped < cloud.n_channels and _outliers_line_up(cloud):
+        # They may be a source of impulses, of which trimming has left only the floor.
+        whole = measure_cloud(samples, trim=False)
+        again = refine(whole)
+        if sum(strips.is_shaped or strips.is_silent for strips in again.strips) > n_shaped:
+            cloud, refinement = whole, again
+    unmixing = refinement.unmixing
+    if not (np.isfinite(unmixing).all() and 0 < abs(np.linalg.det(unmixing)) < math.inf):
         raise FlatCloudError(FEW_OFF_LINE)
     doubt = doubt_about_data(cloud, refinement)
-    refined = cloud.colouring @ inverse(refinement.unmixing)
-    paper = lattice.axes
-    if paper is not None:
-        paper = _in_order(paper * spreads(inverse(paper) @ cloud.colouring, cloud.round_covariance))
-    return Analysis(
-        cloud,
-        lattice,
-        refinement.strips,
-        refined,
-        refinement.n_turns,
-        Estimate(paper, doubt or doubt_about_lattice(cloud, lattice, refinement)),
-        Estimate(_in_order(refined), doubt),
-    )
+    if cloud.n_channels > 2 and not doubt:
+        unmixing = heed_pauses(cloud, refinement)
+    return LatticeFit(cloud, options, refinement, Estimate(_standard(cloud, unmixing), doubt))
 
 
-def _in_order(mixing: np.ndarray) -> np.ndarray:
-    """The order and the signs that make the diagonal large and positive."""
-    (a, b), (c, d) = mixing.tolist()
-    if is_crossed(mixing):
-        a, b, c, d = b, a, d, c
-    first, second = (1 if a > 0 else -1), (1 if d > 0 else -1)
-    return np.array([[a * first, b * second], [c * first, d * second]])
+def _outliers_line_up(cloud: Cloud) -> bool:
+    lengths = np.linalg.norm(cloud.points, axis=0)
+    far = lengths > OUTLIER_FACTOR * math.sqrt(2 * cloud.n_channels)
+    directions = cloud.points[:, far] / lengths[far]
+    return bool(np.linalg.eigvalsh(directions @ directions.T)[-1] > max(0.9 * far.sum(), 2.5))
+
+
+def _standard(cloud: Cloud, unmixing: np.ndarray) -> np.ndarray:
+    """The mixing matrix for what unmixes the round cloud."""
+    scales = spreads(unmixing, cloud.round_covariance)
+    return in_order(cloud.colouring @ np.linalg.inv(unmixing) * scales)

@@ -5,32 +5,35 @@ import math
 import numpy as np
 
 from bssgui.core.kernel import kernel
-from bssgui.core.lattice.cloud import MIN_SAMPLES, Cloud
-from bssgui.core.lattice.matrices import inverse
+from bssgui.core.lattice.boxes import Boxes
+from bssgui.core.lattice.cloud import Cloud
+from bssgui.core.lattice.matrices import best_order
 from bssgui.core.lattice.paper import Lattice
 from bssgui.core.lattice.refinement import Refinement
+from bssgui.core.lattice.strips import project
 
 GAUSSIAN = (
-    "Both sources look Gaussian, or there are too few samples to tell: "
+    "Two sources look Gaussian, or there are too few samples to tell: "
     "the cloud has no ridge or edge, so many pairs of axes fit it equally well."
 )
 DELAYED = (
-    "The sound reaches the two channels at different times, as with real microphones: "
+    "The sound reaches the channels at different times, as with real microphones: "
     "the trace runs in loops instead of along arms, so no single matrix can unmix it."
 )
 DEPENDENT = (
-    "The two outputs grow loud together and the arms are blunt: "
-    "echoes, delays or a third source have smeared them, so no single matrix can unmix it."
+    "The outputs grow loud together and the arms are blunt: "
+    "echoes, delays or a further source have smeared them, so no single matrix can unmix it."
 )
-FEW_OFF_LINE = "All but a few of the points lie on one line, which is too few to fix a second axis."
+FEW_OFF_LINE = "One source sounds in only a few of the samples, which is too few to fix its axis."
 TOO_SHORT = (
     "The stretch is too short: the trace has not had time to fill the plane, "
     "so its shape is an accident. Use more samples."
 )
 TOO_FEW_CELLS = (
-    "Too few cells pass the threshold to place P1 to P4. "
+    "Too few cells pass the threshold to place the points P. "
     "Lower TH or the radius, or change the number of cells."
 )
+_FEWEST_OFF_LINE = 4
 _RUN, _MAX_RUNS, _MAX_LAG = 256, 128, 32
 # The paper's axes count as lost when this share of one source would leak into the other.
 _WORST_LEAK = 0.3
@@ -41,58 +44,68 @@ def doubt_about_data(cloud: Cloud, refinement: Refinement) -> str | None:
     n, length = len(cloud), min(_RUN, len(cloud) - _MAX_LAG - 1)
     if length < _MAX_LAG:
         return TOO_SHORT
-    if any(_few_off_line(cloud, refinement, source) for source in range(2)):
+    n_sources, strips = cloud.n_channels, refinement.strips
+    if any(_few_off_line(cloud, refinement, source) for source in range(n_sources)):
         return FEW_OFF_LINE
     n_runs = min(_MAX_RUNS, n // (length + _MAX_LAG + 1))
-    loudness = np.empty((2, n_runs))
-    unmixing = refinement.unmixing.astype(np.float32)
-    loop_size, loop_score, memory = _trace_statistics(
-        cloud.points[0], cloud.points[1], unmixing, cloud.round_mean, length, loudness
-    )
+    # A delay or an echo spoils nearly every pair, so each source is tried with one other.
+    pairs = [[k, (k + 1) % n_sources] for k in range(0, n_sources, 2)]
+    loudness = np.empty((len(pairs), 2, n_runs))
+    rows, means = refinement.unmixing[pairs,], (refinement.unmixing @ cloud.round_mean)[pairs,]
+    traces = [
+        _trace_statistics(cloud.points, rows[k], means[k], length, loudness[k])
+        for k in range(len(pairs))
+    ]
+    loop_size, loop_score, *_ = max(traces, key=lambda trace: trace[1])
+    # Among three or more, one slow source does no harm: the others fill the space round it.
+    memories = sorted([each for trace in traces for each in trace[2:]][:n_sources])
+    memory = memories[-1 if n_sources == 2 else -2]
     if loop_score > 4.2 or (loop_score > 3.3 and loop_size > 0.09):
         return DELAYED
     # Neighbouring samples that are alike count as one.
     if n < 25 * min((1 + memory) / (1.001 - memory), 66):
         return TOO_SHORT
     # Sharp arms can be trusted even if the sources keep time, as two instruments do.
-    blunt = min(strips.sharpness for strips in refinement.strips) < 12
-    if blunt and _togetherness(loudness) > max(0.45, 4.2 / math.sqrt(n_runs)):
-        return DEPENDENT
+    for pair, levels in zip(pairs, loudness, strict=True):
+        blunt = min(strips[k].sharpness for k in pair) < 12
+        if blunt and _togetherness(levels) > max(0.45, 4.2 / math.sqrt(n_runs)):
+            return DEPENDENT
     # Chance gives a χ² of 14 degrees of freedom, and more if neighbouring samples are alike.
     chance = max(24 / n, min(12 / n * (1 + memory) / (1.001 - memory), 0.04), 0.002)
-    if all(_negentropy(strips.cuts, strips.counts) < chance for strips in refinement.strips):
+    if sum(_negentropy(each.cuts, each.counts) < chance for each in strips) > 1:
         return GAUSSIAN
     return None
 
 
-def doubt_about_lattice(cloud: Cloud, lattice: Lattice, refinement: Refinement) -> str | None:
+def doubt_about_lattice(
+    cloud: Cloud, lattice: Lattice | Boxes, refinement: Refinement
+) -> str | None:
     """Why the paper's axes are lost, judged by the ridges and edges that the refinement found."""
     if (axes := lattice.axes) is None:
         return TOO_FEW_CELLS
-    a, b, c, d = map(abs, (refinement.unmixing @ inverse(cloud.colouring) @ axes).ravel().tolist())
-    if (c < _WORST_LEAK * a and b < _WORST_LEAK * d) or (
-        a < _WORST_LEAK * c and d < _WORST_LEAK * b
-    ):
+    gains = abs(refinement.unmixing @ np.linalg.solve(cloud.colouring, axes))
+    gains = gains[:, best_order(gains)]
+    if (np.linalg.norm(gains, axis=0) < math.hypot(1, _WORST_LEAK) * gains.diagonal()).all():
         return None
-    if refinement.strips[0].has_ridge != refinement.strips[1].has_ridge:
+    if len({strips.has_ridge for strips in refinement.strips}) > 1:
         return (
-            "One source has a ridge and the other has edges, "
-            "but the paper's rule takes diagonals for both axes or edges for both."
+            "One source has a ridge and another has edges, "
+            "but the paper's rule takes diagonals for all axes or edges for all."
         )
     feature = "arms" if lattice.super_gaussian else "corners"
     return (
-        f"P1 to P4 miss the {feature} of the cloud: "
-        f"{lattice.kept.sum()} kept cells are too few or too rough to trace its outline."
+        f"P1 to P{len(lattice.points)} miss the {feature} of the cloud: "
+        f"{lattice.n_kept} kept cells are too few or too rough to trace its outline."
     )
 
 
 def _few_off_line(cloud: Cloud, refinement: Refinement, source: int) -> bool:
     """Whether a source is nothing but a click or two."""
     cuts, row = refinement.strips[source].cuts.tolist(), refinement.unmixing[source]
-    if cuts[-5] - cuts[4] > 0.01:
+    if not refinement.strips[source].is_silent:
         return False
     swings = abs(row @ cloud.points - row @ cloud.round_mean - cuts[len(cuts) // 2])
-    return int(np.count_nonzero(swings > 0.05)) < MIN_SAMPLES
+    return int(np.count_nonzero(swings > 0.05)) < _FEWEST_OFF_LINE
 
 
 @kernel
@@ -120,32 +133,26 @@ def _togetherness(loudness: np.ndarray) -> float:
 
 @kernel
 def _trace_statistics(
-    first: np.ndarray,
-    second: np.ndarray,
-    unmixing: np.ndarray,
-    mean: np.ndarray,
-    length: int,
-    loudness: np.ndarray,
-) -> tuple[float, float, float]:
-    """Measures the outputs' trace on runs of `length` spread over the whole signal.
+    points: np.ndarray, rows: np.ndarray, means: np.ndarray, length: int, loudness: np.ndarray
+) -> tuple[float, float, float, float]:
+    """Measures two outputs' trace on runs of `length` spread over the whole signal.
 
     Gives the area swept by the trace or its slope at the most telling lag, as a correlation and
-    in standard errors, and the correlation of neighbouring samples. An instantaneous mixture of
+    in standard errors, and each one's correlation of neighbouring samples. An instantaneous mix of
     independent sources sweeps no area in the long run. Fills `loudness` with each run's log power.
     """
     span, n_runs, single = length + _MAX_LAG + 1, loudness.shape[1], np.float32
-    a, b, c, d = unmixing[0, 0], unmixing[0, 1], unmixing[1, 0], unmixing[1, 1]
-    u0, v0, cap = single(mean[0]), single(mean[1]), single(8)
+    y0, z0, cap = single(means[0]), single(means[1]), single(8)
     ys, zs = np.empty(span, single), np.empty(span, single)
     lags = (2, 4, 8, 16, 32, 1, 2, 4)
     n_plain = 5  # the later lags apply to the slope, which stresses the high frequencies
     areas, squares, powers = np.zeros(len(lags)), np.zeros(len(lags)), np.zeros(4)
     for run in range(n_runs):
-        start = run * (len(first) // n_runs)
-        us, vs = first[start : start + span], second[start : start + span]
-        for i in range(len(us)):
-            ys[i] = min(max(a * (us[i] - u0) + b * (vs[i] - v0), -cap), cap)
-            zs[i] = min(max(c * (us[i] - u0) + d * (vs[i] - v0), -cap), cap)
+        start = run * (points.shape[1] // n_runs)
+        project(points, start, rows[0], ys)
+        project(points, start, rows[1], zs)
+        for i in range(span):
+            ys[i], zs[i] = min(max(ys[i] - y0, -cap), cap), min(max(zs[i] - z0, -cap), cap)
         for k in range(len(lags)):
             if k == n_plain:
                 for i in range(span - 1):
@@ -171,4 +178,5 @@ def _trace_statistics(
         score = abs(areas[k]) / np.sqrt(squares[k])
         if size > 0.03 and score > best_score:
             best_size, best_score = size, score
-    return best_size, best_score, 1 - min(powers[2] / powers[0], powers[3] / powers[1], 2.0) / 2
+    rough = min(powers[2] / powers[0], 2.0), min(powers[3] / powers[1], 2.0)
+    return best_size, best_score, 1 - rough[0] / 2, 1 - rough[1] / 2

@@ -1,26 +1,20 @@
-"""2 × 2 matrices in plain floats. NumPy's general routines would take a tenth of a whole fit."""
-
-import math
+"""What the method and its scores do with small square matrices."""
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 
-def inverse(matrix: np.ndarray) -> np.ndarray:
-    (a, b), (c, d) = matrix.tolist()
-    determinant = a * d - b * c
-    return np.array([[d / determinant, -b / determinant], [-c / determinant, a / determinant]])
-
-
-def spreads(matrix: np.ndarray, covariance: np.ndarray) -> tuple[float, float]:
+def spreads(matrix: np.ndarray, covariance: np.ndarray) -> np.ndarray:
     """The standard deviations of `matrix @ x`, given the covariance of x."""
-    (xx, xy), (_, yy) = covariance.tolist()
-    first, second = (
-        math.sqrt(max(a * a * xx + 2 * a * b * xy + b * b * yy, 1e-300)) for a, b in matrix.tolist()
-    )
-    return first, second
+    return np.sqrt(np.maximum((matrix @ covariance * matrix).sum(axis=1), 1e-300))
 
 
-def is_crossed(gains: np.ndarray) -> bool:
-    """Whether the diagonal would be larger with the columns swapped."""
-    (a, b), (c, d) = gains.tolist()
-    return abs(a * d) < abs(b * c)
+def best_order(gains: np.ndarray) -> np.ndarray:
+    """The order of the columns that gives the largest product of one entry from each."""
+    return linear_sum_assignment(np.log(abs(gains) + 1e-300), maximize=True)[1]
+
+
+def in_order(mixing: np.ndarray) -> np.ndarray:
+    """With the order and the signs of columns that make the diagonal large and positive."""
+    mixing = mixing[:, best_order(mixing)]
+    return mixing * np.copysign(1, mixing.diagonal())

@@ -4,6 +4,9 @@ from dataclasses import dataclass, fields
 
 from bssgui.core.settings import Knob
 
+MAX_SOURCES = 8
+MAX_COMPONENTS = 10  # in the library: scikit-learn's checks fit ten columns
+
 KNOBS = {
     "rows": Knob(
         "Rows N", "cells", 2, 100, 1,

@@ -13,7 +13,7 @@ from bssgui.core.kernel import kernel
 from bssgui.core.lattice.cloud import Cloud
 from bssgui.core.lattice.options import KNOBS, LatticeOptions
 
-_AUTOMATIC_POINTS = 100_000
+AUTOMATIC_POINTS = 100_000
 _BLOCK = 1024
 # Each column combines P1 to P4 into one axis.
 _DIAGONALS = np.array([[1.0, -1, 0, 0], [0, 0, 1, -1]]).T
@@ -31,7 +31,7 @@ class Lattice:
 
     super_gaussian: bool
     n_used: int  # points after thinning
-    radius: float  # in the samples' units
+    radius: float  # in mean distances from the centre
     threshold: int
     counts: np.ndarray  # points outside the radius
     excluded: np.ndarray  # points inside it
@@ -41,6 +41,14 @@ class Lattice:
     points: np.ndarray  # P1 to P4, or as many of them as exist: (4, 2), (2, 2) or (0, 2)
 
     @property
+    def shape(self) -> tuple[int, ...]:
+        return self.kept.shape
+
+    @property
+    def n_kept(self) -> int:
+        return int(self.kept.sum())
+
+    @property
     def axes(self) -> np.ndarray | None:
         """The two ICA axes as columns: the diagonals, or the edges of eq. 9."""
         if len(self.points) < 4:
@@ -48,8 +56,13 @@ class Lattice:
         return self.points.T @ (_DIAGONALS if self.super_gaussian else _EDGES)
 
 
+def automatic_radius(super_gaussian: bool, correlation: float, spread: float, n: int) -> float:
+    """Eq. 13 or 11, in mean distances. `spread` is the root mean square distance in that unit."""
+    return 1.5 if super_gaussian else 7.5 / (correlation**2 + 0.1) * spread / math.sqrt(n)
+
+
 def fit_lattice(cloud: Cloud, options: LatticeOptions) -> Lattice:
-    points = cloud.thinned(options.max_points or _AUTOMATIC_POINTS)
+    points = cloud.thinned(options.max_points or AUTOMATIC_POINTS)
     n_used = points.shape[1]
     side = min(math.isqrt(math.isqrt(n_used)), int(KNOBS["rows"].high))
     rows, columns = int(options.rows or side), int(options.columns or side)
@@ -57,12 +70,11 @@ def fit_lattice(cloud: Cloud, options: LatticeOptions) -> Lattice:
     if threshold is None:
         threshold = 3 * n_used // (4 * rows * columns)
     super_gaussian = sum(cloud.kurtosis) > 0
-    if options.radius is not None:
-        radius = options.radius * cloud.mean_radius
-    elif super_gaussian:
-        radius = 1.5 * cloud.mean_radius  # eq. 13
-    else:
-        radius = 7.5 / (cloud.correlation**2 + 0.1) * math.sqrt(sum(cloud.variances) / n_used)
+    radius = options.radius
+    if radius is None:
+        spread = math.sqrt(cloud.covariance.trace()) / cloud.mean_radius
+        radius = automatic_radius(super_gaussian, cloud.correlation, spread, n_used)
+    radius *= cloud.mean_radius
 
     cell = (cloud.high - cloud.low) / (columns, rows)
     corner = cloud.low - cloud.mean
@@ -87,8 +99,8 @@ def fit_lattice(cloud: Cloud, options: LatticeOptions) -> Lattice:
     found = np.array([prototypes[at] for at in find_cells(True)]).reshape(-1, 2)
     counts = sums[..., 0].astype(int)
     return Lattice(
-        super_gaussian, n_used, radius, threshold, counts[0], counts[1], prototypes, kept, border,
-        found,
+        super_gaussian, n_used, radius / cloud.mean_radius, threshold, counts[0], counts[1],
+        prototypes, kept, border, found,
     )  # fmt: skip
 
 

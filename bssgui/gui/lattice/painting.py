@@ -7,7 +7,8 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRect, Qt
 from PySide6.QtGui import QPainter
 
-from bssgui.core.lattice.analysis import Analysis
+from bssgui.core.lattice.analysis import LatticeFit
+from bssgui.core.lattice.refinement import strip_centres
 from bssgui.gui.lattice.cells import paint_cells
 from bssgui.gui.lattice.ink import (
     DASHED,
@@ -86,13 +87,13 @@ class ScatterPainter:
         half = along * math.hypot(*self._view.size) / 2 / self._view.scale
         return QLineF(self._at(nearest - half), self._at(nearest + half))
 
-    def _circle(self, analysis: Analysis) -> None:
-        radius = analysis.lattice.radius * self._view.scale
+    def _circle(self, analysis: LatticeFit) -> None:
+        radius = analysis.lattice.radius * analysis.cloud.mean_radius * self._view.scale
         self._painter.setPen(pen(self._colours["circle"], 2))
         self._painter.setBrush(tint(self._theme.plot, 0.5))
         self._painter.drawEllipse(self._at(analysis.cloud.mean), radius, radius)
 
-    def _geometry(self, analysis: Analysis) -> None:
+    def _geometry(self, analysis: LatticeFit) -> None:
         painter, lattice, layers = self._painter, analysis.lattice, self._layers
         if "strips" in layers:
             self._strips(analysis)
@@ -144,13 +145,16 @@ class ScatterPainter:
                     line, "?" if estimate.doubt else f"ICA-{number}", colour, (1, 0, 0.85, 0.15)
                 )
 
-    def _strips(self, analysis: Analysis) -> None:
+    def _strips(self, analysis: LatticeFit) -> None:
         colour, mean = self._colours["strips"], analysis.cloud.mean
-        for source, strips in enumerate(analysis.strips):
-            own, other = analysis.strip_axes.T[source], analysis.strip_axes.T[1 - source]
+        axes = (analysis.cloud.colouring @ np.linalg.inv(analysis.refinement.unmixing)).T
+        for source, strips in enumerate(analysis.refinement.strips):
+            own, other = axes[source], axes[1 - source]
             self._painter.setPen(pen(colour, alpha=0.6))
             self._painter.drawLines([self._line(mean + at * own, other) for at in strips.cuts])
-            centres = strips.centres[strips.counts > 0] @ np.array([own, other])
+            centres = strip_centres(analysis.cloud, analysis.refinement, source) @ np.array(
+                [own, other]
+            )
             self._dots(mean + centres, colour, 3.5)
 
     def _dots(self, points: np.ndarray, colour: str, radius: float) -> None:

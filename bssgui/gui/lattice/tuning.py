@@ -55,7 +55,7 @@ class Tuning(QWidget):
     def show_frame(self, frame: Frame) -> None:
         if not frame.analysis:
             return
-        for name, value in frame.analysis.options.items():
+        for name, value in frame.analysis.applied_options.items():
             slider = self.sliders[name]
             # A moving window must not overwrite a number that is being typed.
             typing = slider.box.hasFocus() and slider.box.lineEdit().isModified()

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bssgui.core.lattice.analysis import Estimate
-from bssgui.core.lattice.matrices import inverse, is_crossed
-from bssgui.core.lattice.scores import amari_error, crosstalk, matched
+from bssgui.core.lattice.scores import aligned, amari_error, crosstalk, matched
 from bssgui.scenes.teaching import Mixture
 
 
@@ -31,10 +30,7 @@ def judge(estimate: Estimate, mixture: Mixture) -> Answer:
         return Answer(doubt=doubt)
     if truth is None or abs(truth[0, 0] * truth[1, 1] - truth[0, 1] * truth[1, 0]) < 1e-9:
         return Answer(mixing, doubt, mixing / abs(mixing).max(axis=0))
-    gains = inverse(mixing) @ truth
-    if is_crossed(gains):
-        mixing, gains = mixing[:, ::-1], gains[::-1]
-    mixing = mixing * np.copysign(1, gains.diagonal())
+    mixing = aligned(mixing, truth)
     printed = matched(mixing, truth)
     if mixture.delayed:
         return Answer(mixing, doubt, printed)

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from bssgui.core.errors import InputError
-from bssgui.core.lattice.analysis import Analysis, analyse
+from bssgui.core.lattice.analysis import LatticeFit, analyse
 from bssgui.core.lattice.cloud import MIN_SAMPLES
-from bssgui.core.lattice.matrices import inverse
 from bssgui.core.lattice.options import LatticeOptions
 from bssgui.runtime.lattice.answer import Answer, judge
 from bssgui.runtime.lattice.raster import Picture, View, density, envelope
@@ -52,7 +51,7 @@ class Frame:
 
     request: Request
     mixture: Mixture
-    analysis: Analysis | None
+    analysis: LatticeFit | None
     paper: Answer
     refined: Answer
     handles: np.ndarray | None  # the tips of the true axes, as rows
@@ -81,7 +80,9 @@ class Frame:
         if self.analysis is None or (mixing := self.answer.mixing) is None:
             return None
         cloud = self.analysis.cloud
-        return (inverse(mixing) @ cloud.colouring).astype(np.float32) @ cloud.points[:, :n_samples]
+        return (np.linalg.inv(mixing) @ cloud.colouring).astype(np.float32) @ cloud.points[
+            :, :n_samples
+        ]
 
     def audio(self, row: int, column: int) -> np.ndarray | None:
         """One of the `signals`, at a level that is easy on the ears whatever its own."""
@@ -127,7 +128,7 @@ def make_frame(request: Request, previous: Frame | None = None) -> Frame:
     )
     if analysis is None or (mixing := frame.answer.mixing) is None:
         return replace(frame, envelopes=envelopes)
-    unmixing, few = inverse(mixing) @ cloud.colouring, cloud.thinned(_UNMIXED_POINTS)
+    unmixing, few = np.linalg.inv(mixing) @ cloud.colouring, cloud.thinned(_UNMIXED_POINTS)
     centre = unmixing @ cloud.round_mean
     swings = np.sort(abs(unmixing @ cloud.thinned(4096) - centre[:, None]), axis=None)
     # In coarse steps, so that the small plot's scale keeps still while the mixture moves.

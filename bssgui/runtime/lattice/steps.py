@@ -56,7 +56,7 @@ def _circle(frame: Frame) -> str:
     assert frame.analysis
     cloud, lattice = frame.analysis.cloud, frame.analysis.lattice
     return (
-        f"R = {lattice.radius:.3g} = {lattice.radius / cloud.mean_radius:.2f} × mean distance; "
+        f"R = {lattice.radius * cloud.mean_radius:.3g} = {lattice.radius:.2f} × mean distance; "
         f"{lattice.n_used:,} of {len(cloud):,} points used, {lattice.counts.sum():,} outside R"
     )
 
@@ -120,7 +120,7 @@ def _paper_axes(frame: Frame) -> str:
 
 def _turns(frame: Frame) -> str:
     assert frame.analysis
-    return f"After {frame.analysis.n_turns} turns: {_axes(frame, True)}"
+    return f"After {frame.analysis.refinement.n_turns} turns: {_axes(frame, True)}"
 
 
 def _result(frame: Frame) -> str:
