@@ -17,9 +17,9 @@ from threadpoolctl import threadpool_limits
 import bssgui
 from benchmarks.wide_scenes import RATE, RECORDED, recorded_scene
 from bssgui.audio.resampling import resample
+from bssgui.core.enhance.methods import METHODS
 from bssgui.core.enhance.paper.higher_order import STEP_SIZE, higher_order_ica
 from bssgui.core.enhance.paper.planes import to_planes
-from bssgui.core.settings import METHODS
 
 ITERATIONS = 30
 

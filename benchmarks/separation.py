@@ -15,7 +15,8 @@ from ssspy.bss.iva import AuxLaplaceIVA
 import bssgui
 from benchmarks.paper import print_table
 from benchmarks.wide_pairs import KINDS, RATE, Party, recorded_pairs, simulated_parties
-from bssgui.runtime.separate.api import sdr_gains, warm_up
+from bssgui.core.separate.scoring import sdr_gains
+from bssgui.runtime.separate.api import warm_up
 
 # Takes the mixture and the number of tracks, and gives `(n_samples, n_tracks)`.
 Separate = Callable[[np.ndarray, int], np.ndarray]

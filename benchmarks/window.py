@@ -13,7 +13,7 @@ import numpy as np
 import soundfile
 from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QObject
 
-from bssgui.core.settings import METHODS
+from bssgui.core.enhance.methods import METHODS
 from bssgui.gui.shell.display import make_application
 from bssgui.gui.shell.launch import make_window
 from bssgui.runtime.enhance.views import MAIN

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bssgui.core.enhance.records import Block as Block
+    from bssgui.core.enhance.settings import Settings as Settings
     from bssgui.core.errors import InputError as InputError
     from bssgui.core.lattice.estimator import LatticeICA as LatticeICA
-    from bssgui.core.settings import Settings as Settings
     from bssgui.runtime.enhance.api import Enhancer as Enhancer
     from bssgui.runtime.enhance.api import enhance as enhance
     from bssgui.runtime.separate.api import Separator as Separator
@@ -23,7 +23,7 @@ _HOMES = {
     "InputError": "core.errors",
     "LatticeICA": "core.lattice.estimator",
     "Separator": "runtime.separate.api",
-    "Settings": "core.settings",
+    "Settings": "core.enhance.settings",
     "enhance": "runtime.enhance.api",
     "load_preset": "runtime.storage.documents",
     "separate": "runtime.separate.api",

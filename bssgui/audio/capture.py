@@ -7,7 +7,7 @@ import numpy as np
 
 from bssgui.audio.devices import Device, DeviceLost
 from bssgui.audio.presets import preset_for_device
-from bssgui.audio.worker import Worker
+from bssgui.audio.worker import PortAudioProcess
 
 __all__ = ["Capture", "DeviceLost"]
 
@@ -33,7 +33,7 @@ class Capture:
         self.n_channels: int
         self.rate: int
         self.latency: float  # Seconds from the microphone to `read`, as the driver states it.
-        self._worker = Worker("Input", device_name, channels, rate, max_backlog)
+        self._worker = PortAudioProcess("Input", device_name, channels, rate, max_backlog)
         self.device, self.n_channels, self.rate, self.latency = self._worker.opened(cancel)
         self.name = self.device.name
         self.lost = 0  # Samples dropped so far. When it grows, the gap precedes the chunk read.

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Literal
 
-from bssgui.audio.worker import DeviceLost, Worker
+from bssgui.audio.worker import DeviceLost, PortAudioProcess
 from bssgui.core.errors import InputError
 
 __all__ = ["Device", "DeviceLost", "find_device", "list_devices"]
@@ -36,7 +36,7 @@ def list_devices(kind: Kind | None = None, cancel: threading.Event | None = None
 
     Takes a few tenths of a second, or 5 s to give up on a frozen server: keep it off a GUI thread.
     """
-    with closing(Worker("Listing")) as worker:
+    with closing(PortAudioProcess("Listing")) as worker:
         return [device for device in worker.opened(cancel) if kind in (None, device.kind)]
 
 

@@ -11,7 +11,7 @@ MAX_LIVE = 0.25  # Seconds of live audio beyond which the buffer skips ahead at 
 MAX_GAP = 0.5  # A longer silence is a pause, not a dropout.
 
 
-class Playout:
+class JitterBuffer:
     """Mono samples in, limited blocks of `size` samples out. Every start, stop and jump is faded.
 
     Live audio is held back so that a reserve is left when the buffer is at its emptiest: it skips

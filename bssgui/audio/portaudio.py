@@ -1,4 +1,4 @@
-"""The only user of PortAudio. It runs as the child process of a `worker.Worker`.
+"""The only user of PortAudio. It runs as the child process of a `PortAudioProcess`.
 
 A job's own thread makes every PortAudio call, since any of them may hang. The main thread answers
 the parent, and reports a job that has stopped making progress.
@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from bssgui.audio.devices import Device, DeviceLost, Kind, find_device
-from bssgui.audio.jitter_buffer import Playout
+from bssgui.audio.jitter_buffer import JitterBuffer
 from bssgui.audio.limits import MAX_CHANNELS, check_limits
 from bssgui.audio.presets import preset_for_device
 from bssgui.audio.resampling import Resampler
@@ -209,7 +209,7 @@ class Output(Job):
         Resampler(1, 2, 1)  # Loads the library before there is a stream to starve.
         self._name = name
         self._resampler: Resampler | None = None
-        self._playout: Playout
+        self._buffer: JitterBuffer
         self._latency = 0.0
         self._n_underflows = 0
         super().__init__()
@@ -220,8 +220,8 @@ class Output(Job):
             device = find_device(self._name, "output", list(devices))
             self.subject = f'The output device "{device.name}"'
             if self.found is None:
-                self._playout = Playout(device.rate, round(OUTPUT_BLOCK * device.rate))
-            n_channels, rate = min(device.n_channels, 2), self._playout.rate
+                self._buffer = JitterBuffer(device.rate, round(OUTPUT_BLOCK * device.rate))
+            n_channels, rate = min(device.n_channels, 2), self._buffer.rate
             with open_stream(device, devices[device], n_channels, rate, OUTPUT_BUFFER) as stream:
                 self._latency = stream.latency
                 self.announce(device)
@@ -229,7 +229,7 @@ class Output(Job):
                 self.expect_progress(OPEN_TIMEOUT)
             self.expect_progress(np.inf)
             with self.changed:
-                self.changed.wait_for(lambda: self._playout.queued)
+                self.changed.wait_for(lambda: self._buffer.queued)
             self.expect_progress(OPEN_TIMEOUT)
             load_portaudio()._terminate()  # The devices may have changed meanwhile.
             load_portaudio()._initialize()
@@ -238,8 +238,8 @@ class Output(Job):
         idle = 0.0
         while idle < IDLE_TIMEOUT:
             with self.changed:
-                idle = 0 if self._playout.queued else idle + OUTPUT_BLOCK
-                block = self._playout.pull()
+                idle = 0 if self._buffer.queued else idle + OUTPUT_BLOCK
+                block = self._buffer.pull()
             underflowed = stream.write(np.repeat(block[:, None], n_channels, axis=1))
             self._n_underflows += bool(underflowed and block.any())
             self.expect_progress(STALL_TIMEOUT)
@@ -251,16 +251,16 @@ class Output(Job):
             if piece is None:
                 self._resampler = None
                 with self.changed:
-                    self._playout.clear()
+                    self._buffer.clear()
                 continue
             samples, rate, reserve = piece
             if not self._resampler or self._resampler.from_rate != rate:
-                self._resampler = Resampler(rate, self._playout.rate, 1)
+                self._resampler = Resampler(rate, self._buffer.rate, 1)
             samples = self._resampler.push(np.nan_to_num(samples, posinf=0, neginf=0))
             with self.changed:
-                self._playout.push(samples, reserve)
+                self._buffer.push(samples, reserve)
                 self.changed.notify_all()
-        return self._playout.queued, self._latency, self._playout.dropouts + self._n_underflows
+        return self._buffer.queued, self._latency, self._buffer.dropouts + self._n_underflows
 
 
 def serve() -> None:

@@ -38,7 +38,13 @@ class Findings:
     duplicates: dict[int, int]
     clipping: tuple[int, ...]
     levels_db: tuple[float, ...]
-    messages: tuple[str, ...]
+    faults: tuple[str, ...]
+    hints: tuple[str, ...]
+    """What would make noise reduction better, though nothing is wrong."""
+
+    @property
+    def messages(self) -> tuple[str, ...]:
+        return self.faults + self.hints
 
 
 class SoundCheck:
@@ -110,9 +116,10 @@ class SoundCheck:
         usable = tuple(self.channels[row] for row in kept)
         dead = tuple(self.channels[row] for row in np.flatnonzero(is_dead))
         clipping = tuple(self.channels[r] for r in kept if self._n_flat[r] > enough and power[r])
-        messages = _advice(self.device, silent, usable, dead, duplicates, clipping)
+        faults = _advice(self.device, silent, dead, duplicates, clipping)
+        hints = (_lone_advice(self.device),) if len(usable) == 1 and not silent else ()
         levels = tuple(_decibels(power).tolist())
-        return Findings(usable, silent, dead, duplicates, clipping, levels, messages)
+        return Findings(usable, silent, dead, duplicates, clipping, levels, faults, hints)
 
     def _is_copy(self, a: int, b: int) -> bool:
         products = self._products
@@ -147,7 +154,6 @@ def clipping_advice(channels: Sequence[int], device: bool) -> str:
 def _advice(
     device: bool,
     silent: bool,
-    usable: Sequence[int],
     dead: Sequence[int],
     duplicates: dict[int, int],
     clipping: Sequence[int],
@@ -175,10 +181,12 @@ def _advice(
         )
     if clipping:
         messages.append(clipping_advice(clipping, device))
-    if len(usable) == 1:
-        remedy = "plug in an array" if device else "open a recording with two or more"
-        messages.append(
-            "There is only one usable microphone, so only steady noise can be reduced. A second "
-            f"one would tell the talker from changing noise by direction: {remedy}."
-        )
     return tuple(messages)
+
+
+def _lone_advice(device: bool) -> str:
+    remedy = "plug in an array" if device else "open a recording with two or more"
+    return (
+        "There is only one usable microphone, so only steady noise can be reduced. A second "
+        f"one would tell the talker from changing noise by direction: {remedy}."
+    )

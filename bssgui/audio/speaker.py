@@ -9,7 +9,7 @@ from contextlib import closing
 import numpy as np
 
 from bssgui.audio.jitter_buffer import RESERVE
-from bssgui.audio.worker import Worker
+from bssgui.audio.worker import PortAudioProcess
 from bssgui.core.errors import InputError
 
 RETRY = 2.0  # Seconds after a failure from which a write opens the device again.
@@ -40,7 +40,7 @@ class Speaker:
         self._empty_at = 0.0
         self._retry_at = 0.0
         self._closed = False
-        self._worker: Worker | None = None
+        self._worker: PortAudioProcess | None = None
         self._thread = threading.Thread(target=self._run, name="speaker", daemon=True)
         self._thread.start()
 
@@ -89,7 +89,7 @@ class Speaker:
     def _run(self) -> None:
         while not self._closed:
             try:
-                self._worker = Worker("Output", self.device_name)
+                self._worker = PortAudioProcess("Output", self.device_name)
                 with closing(self._worker):
                     if not self._closed:
                         self._feed(self._worker)
@@ -99,7 +99,7 @@ class Speaker:
             with self._changed:
                 self._changed.wait_for(lambda: self._outbox or self._closed)
 
-    def _feed(self, worker: Worker) -> None:
+    def _feed(self, worker: PortAudioProcess) -> None:
         worker.opened()
         self.ready, self.error = True, None
         earlier_dropouts = self.dropouts

@@ -20,7 +20,7 @@ class DeviceLost(InputError):
     """A device was unplugged, or its sound server died or froze. It may come back."""
 
 
-class Worker:
+class PortAudioProcess:
     """Calls the methods of one `bssgui.audio.portaudio` job. No method waits on the device."""
 
     def __init__(self, job: str, *arguments: object) -> None:

@@ -15,8 +15,9 @@ from bssgui.cli.common import (
     progress_bar,
     tell,
 )
+from bssgui.core.enhance.methods import METHODS
+from bssgui.core.enhance.settings import FLAGS, KNOBS, Settings
 from bssgui.core.errors import InputError
-from bssgui.core.settings import FLAGS, KNOBS, METHODS, Settings
 
 if TYPE_CHECKING:
     from bssgui.runtime.inputs.microphones import Wiring
@@ -52,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--settings", type=Path, metavar="FILE", default=None,
         help="a preset to start from; the options below override it",
     )  # fmt: skip
-    described = " ".join(f"{name}: {text}" for name, text in METHODS.items())
+    described = " ".join(f"{name}: {row.help}" for name, row in METHODS.items())
     group.add_argument(
         FLAGS["method"],
         choices=METHODS,

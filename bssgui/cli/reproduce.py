@@ -5,8 +5,9 @@ from pathlib import Path
 
 from bssgui.cli.common import progress_bar, tell
 from bssgui.cli.simulate import add_knob
+from bssgui.core.enhance.methods import METHODS
 from bssgui.core.errors import InputError
-from bssgui.core.settings import METHODS, Knob
+from bssgui.core.settings import Knob
 from bssgui.scenes.paper import CONDITION_KNOBS, Conditions
 
 _JOBS = Knob("Processes", "", 1, 256, 1, "Default: one for each core.")

@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 
 from bssgui.cli.common import channel_list, progress_bar, tell
-from bssgui.core.separate import options
+from bssgui.core.separate.methods import METHODS
+from bssgui.core.separate.options import DEFAULT_ITERATIONS, SeparationOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,12 +18,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the file to write, with one channel per talker",
     )  # fmt: skip
     parser.add_argument(
-        "--sources", type=int, default=options.DEFAULT_SOURCES, metavar="N",
+        "--sources", type=int, default=SeparationOptions.sources, metavar="N",
         help="how many people talk, at most one per microphone (default: %(default)s)",
     )  # fmt: skip
-    described = " ".join(f"{name}: {text}" for name, text in options.METHODS.items())
+    described = " ".join(f"{name}: {row.help}" for name, row in METHODS.items())
     parser.add_argument(
-        "--method", choices=options.METHODS, default=options.DEFAULT_METHOD, metavar="M",
+        "--method", choices=METHODS, default=SeparationOptions.method, metavar="M",
         help=f"{described} Default: %(default)s.",
     )  # fmt: skip
     parser.add_argument(
@@ -37,12 +38,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--iterations", type=int, metavar="N",
-        help=f"demixing updates, without --online (default: {options.DEFAULT_ITERATIONS})",
+        help=f"demixing updates, without --online (default: {DEFAULT_ITERATIONS})",
     )  # fmt: skip
 
 
 def run(arguments: argparse.Namespace) -> int:
-    request = options.Request(
+    options = SeparationOptions(
         arguments.sources, arguments.method, arguments.n_fft, arguments.iterations, arguments.online
     )
 
@@ -53,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
     seconds = recording.duration
     with progress_bar(seconds) as progress:
         messages = separate_to_file(
-            recording, arguments.output, request, arguments.channels,
+            recording, arguments.output, options, arguments.channels,
             lambda done: progress(done * (seconds or 0)),
         )  # fmt: skip
     tell(messages)

@@ -1,25 +1,29 @@
-"""What can be set, with each default, range, unit and help text written once.
+"""How a number that users set is checked and shown. Imports nothing heavy."""
 
-Imports nothing heavy: the command line reads this to print its help.
-"""
-
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any
 
 from bssgui.core.errors import InputError
 
 MAX_MICROPHONES = 8
 
-METHODS = {
-    "tracking": "Updates in every frame, so it acts at once. Removes the most noise.",
-    "gated": "The paper's proposal: learns from 3 s blocks, only while somebody talks.",
-    "conventional": "The paper's baseline: learns from every 3 s block, speech or not.",
-}
+
+def _is_number(value: Any, whole: bool) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and not (whole and value % 1)
+
+
+def whole_number(value: Any, label: str) -> int:
+    """16000.0 is as good as 16000."""
+    if not _is_number(value, whole=True):
+        raise InputError(f"{label} must be a whole number, not {value!r}.")
+    return int(value)
 
 
 @dataclass(frozen=True)
 class Knob:
-    """How a numeric setting is checked and shown."""
+    """A numeric setting. It is a whole number if `step` is an `int`."""
 
     label: str
     unit: str
@@ -28,91 +32,20 @@ class Knob:
     step: float
     help: str
 
-    def check(self, value: object) -> None:
+    def check(self, value: Any) -> Any:
+        """`value` as a plain int or float, since NumPy's numbers cannot be saved as JSON."""
         whole = isinstance(self.step, int)
-        if (
-            isinstance(value, bool)
-            or not isinstance(value, Real)
-            or not self.low <= value <= self.high  # type: ignore[operator]
-            or (whole and value % 1)
-        ):
+        if not (_is_number(value, whole) and self.low <= value <= self.high):
             kind = "a whole number" if whole else "a number"
             raise InputError(
                 f"{self.label} must be {kind} from {self.low:g} to {self.high:g}, not {value!r}."
             )
+        return type(self.step)(value)
 
 
-KNOBS = {
-    "kurtosis_threshold": Knob(
-        "K_th", "kurtosis", 0, 1000, 0.5,
-        "A block whose score K_s reaches this counts as speech and is learnt from. "
-        "Too high misses talkers; too low learns from noise.",
-    ),
-    "oversubtraction": Knob(
-        "Over-subtraction α", "× noise", 0, 10, 0.05,
-        "How many times the estimated noise power is subtracted. "
-        "More is quieter, but thins the voice.",
-    ),
-    "floor": Knob(
-        "Floor β", "× level", 0, 1, 0.005,
-        "The gain left where the subtraction would remove everything. "
-        "More keeps some background, which hides warbling.",
-    ),
-    "hangover": Knob(
-        "Hangover", "blocks", 0, 20, 1,
-        "How many blocks without speech the gated method keeps learning before it resets.",
-    ),
-    "iterations": Knob(
-        "Iterations", "per block", 1, 500, 1,
-        "Higher-order ICA steps per block, for gated and conventional. More converges further.",
-    ),
-    "processing_rate": Knob(
-        "Processing rate", "Hz", 8000, 48000, 1,
-        "The sample rate of the analysis. The output holds frequencies up to half of it.",
-    ),
-}  # fmt: skip
-
-FLAGS = {
-    "method": "--method",
-    "kurtosis_threshold": "--k-th",
-    "oversubtraction": "--alpha",
-    "floor": "--beta",
-    "hangover": "--hangover",
-    "iterations": "--iterations",
-    "processing_rate": "--rate",
-    "low_delay": "--low-delay",
-}
-
-
-@dataclass(frozen=True)
-class Settings:
-    """Everything that decides an enhancer's output, apart from the audio and the geometry.
-
-    `kurtosis_threshold` is K_th, where None means automatic; `oversubtraction` is α and `floor`
-    is β. A `processing_rate` of None means the method's own.
-    """
-
-    method: str = "tracking"
-    kurtosis_threshold: float | None = None
-    oversubtraction: float = 2.0
-    floor: float = 0.03
-    hangover: int = 1
-    iterations: int = 30
-    processing_rate: int | None = None
-    low_delay: bool = False
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "method", str(self.method).strip().lower())
-        if self.method not in METHODS:
-            raise InputError(f"There is no method {self.method!r}; choose {', '.join(METHODS)}.")
-        if str(self.kurtosis_threshold).strip().lower() == "auto":
-            object.__setattr__(self, "kurtosis_threshold", None)
-        for name, knob in KNOBS.items():
-            value = getattr(self, name)
-            if value is not None or getattr(Settings, name) is not None:
-                knob.check(value)
-                # Plain numbers, since NumPy's cannot be saved as JSON.
-                object.__setattr__(self, name, type(knob.step)(value))
-        if self.low_delay not in (True, False):
-            raise InputError(f"Low delay must be true or false, not {self.low_delay!r}.")
-        object.__setattr__(self, "low_delay", bool(self.low_delay))
+def check_fields(record: object, knobs: Mapping[str, Knob]) -> None:
+    """Check a frozen dataclass in place. None passes where it is the field's default."""
+    for name, knob in knobs.items():
+        value = getattr(record, name)
+        if value is not None or getattr(type(record), name, ...) is not None:
+            object.__setattr__(record, name, knob.check(value))

@@ -4,21 +4,23 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from bssgui.runtime.enhance.views import MAIN, Request, TalkerRequest
+from bssgui.core.enhance.settings import Settings
+from bssgui.core.separate.options import SeparationOptions
+from bssgui.runtime.enhance.views import MAIN, EnhanceRequest
 from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.microphones import Wiring
 from bssgui.runtime.inputs.sources import RecordedSource
 from bssgui.runtime.jobs.preparation import SEPARATION, Preparation
 from bssgui.runtime.jobs.threads import Notices, Task
 from bssgui.runtime.session.base import Session
-from bssgui.runtime.session.file import Playback
-from bssgui.runtime.session.live import Consumer, Live
+from bssgui.runtime.session.file import FileSession
+from bssgui.runtime.session.live import Consumer, LiveSession
 from bssgui.runtime.session.monitor import Monitor
 
 if TYPE_CHECKING:
-    from bssgui.runtime.enhance.file_worker import Analysis
+    from bssgui.runtime.enhance.file_worker import FileEnhancement
     from bssgui.runtime.enhance.live_worker import LiveEnhancement
-    from bssgui.runtime.separate.talkers import LiveTalkers, RecordedTalkers
+    from bssgui.runtime.separate.talkers import FileTalkers, LiveTalkers
 
 Source = RecordedSource | DeviceChoice
 
@@ -45,27 +47,27 @@ class Studio:
         self.monitor = Monitor(self.notices)
         self.source: Source | None = None
         self.session: Session | None = None
-        self.enhancement: Analysis | LiveEnhancement | None = None
-        self.talkers: RecordedTalkers | LiveTalkers | None = None
-        self.request = Request()
-        self.separating: TalkerRequest | None = None
+        self.enhancement: FileEnhancement | LiveEnhancement | None = None
+        self.talkers: FileTalkers | LiveTalkers | None = None
+        self.request = EnhanceRequest()
+        self.separating: SeparationOptions | None = None
         """While this is set, the talkers are separated, and they are what is heard."""
-        self.running: Request | None = None
+        self.running: EnhanceRequest | None = None
         """The part of `request` that the enhancer has been given."""
         self._preparation = Preparation(self.notices)
         self._opening: _Opening | None = None
         self._tasks: list[Task[Iterable[str]]] = []
 
     @property
-    def live(self) -> Live | None:
-        return self.session if isinstance(self.session, Live) else None
+    def live(self) -> LiveSession | None:
+        return self.session if isinstance(self.session, LiveSession) else None
 
     @property
-    def playback(self) -> Playback | None:
-        return self.session if isinstance(self.session, Playback) else None
+    def playback(self) -> FileSession | None:
+        return self.session if isinstance(self.session, FileSession) else None
 
     @property
-    def analysis(self) -> "Analysis | None":
+    def analysis(self) -> "FileEnhancement | None":
         return None if self.enhancement is None or self.enhancement.live else self.enhancement
 
     @property
@@ -75,6 +77,11 @@ class Studio:
     @property
     def is_mono(self) -> bool:
         return self.session is not None and len(self.session.microphones.candidates) < 2
+
+    def can_run(self, settings: Settings) -> bool:
+        """Whether the input has enough channels for the method."""
+        session = self.session
+        return session is None or settings.row.min_channels <= len(session.microphones.candidates)
 
     @property
     def delay(self) -> float | None:
@@ -93,9 +100,9 @@ class Studio:
         if isinstance(source, DeviceChoice):
             if self.live:
                 self.live.halt()  # Some devices open only once.
-            session = Live(source, wiring, self.monitor, self.notices)
+            session = LiveSession(source, wiring, self.monitor, self.notices)
         else:
-            session = Playback(source, wiring, self.monitor, self.notices)
+            session = FileSession(source, wiring, self.monitor, self.notices)
         self._opening = _Opening(source, session, when_ready or (lambda ready: ready.play()))
 
     def rewire(self, wiring: Wiring) -> None:
@@ -183,20 +190,19 @@ class Studio:
         usable = {
             lane: settings
             for lane, settings in self.request.lanes.items()
-            if settings.method in self._preparation.ready
-            and (settings.method == "tracking" or not self.is_mono)
+            if settings.method in self._preparation.ready and self.can_run(settings)
         }
         if not self._preparation.has(self.request.lanes[MAIN].method) or MAIN not in usable:
             return
         request = replace(self.request, lanes=usable)
         if self.enhancement is None or (self.enhancement.failed and request != self.running):
-            from bssgui.runtime.enhance.file_worker import Analysis
+            from bssgui.runtime.enhance.file_worker import FileEnhancement
             from bssgui.runtime.enhance.live_worker import LiveEnhancement
 
-            if isinstance(session, Live):
+            if isinstance(session, LiveSession):
                 self.enhancement = LiveEnhancement(session, request)
-            elif isinstance(session, Playback):
-                self.enhancement = Analysis(session, request)
+            elif isinstance(session, FileSession):
+                self.enhancement = FileEnhancement(session, request)
         elif request != self.running:
             self.enhancement.ask(request)
         self.running = request
@@ -209,12 +215,12 @@ class Studio:
             talkers.stop()
             self.talkers = None
         if wanted and self.talkers is None and self._preparation.has(SEPARATION):
-            from bssgui.runtime.separate.talkers import LiveTalkers, RecordedTalkers
+            from bssgui.runtime.separate.talkers import FileTalkers, LiveTalkers
 
-            if isinstance(session, Live):
+            if isinstance(session, LiveSession):
                 self.talkers = LiveTalkers(session, wanted)
-            elif isinstance(session, Playback):
-                self.talkers = RecordedTalkers(session, wanted)
+            elif isinstance(session, FileSession):
+                self.talkers = FileTalkers(session, wanted)
 
     def _connect(self) -> None:
         """Feed the live workers, and let the one that is looked at be heard."""

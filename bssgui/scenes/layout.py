@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bssgui.core.errors import InputError
-from bssgui.core.settings import MAX_MICROPHONES, Knob
+from bssgui.core.settings import MAX_MICROPHONES, Knob, check_fields
 
 Point = tuple[float, float, float]
 
@@ -75,7 +75,7 @@ class Talker:
         turns = tuple(sorted(_numbers(turn, 2, "A turn") for turn in self.turns))
         object.__setattr__(self, "turns", turns)
         object.__setattr__(self, "position", _numbers(self.position, 3, "A talker's position"))
-        TALKER_GAIN.check(self.gain_db)
+        check_fields(self, {"gain_db": TALKER_GAIN})
         if not isinstance(self.voice, str):
             raise InputError(f"A talker's voice must be a name, not {self.voice!r}.")
         if not turns:
@@ -115,8 +115,7 @@ class Layout:
             object.__setattr__(self, name, points)
         object.__setattr__(self, "talkers", tuple(self.talkers))
         object.__setattr__(self, "size", _numbers(self.size, 3, "The room's size"))
-        for name, knob in LAYOUT_KNOBS.items():
-            knob.check(getattr(self, name))
+        check_fields(self, LAYOUT_KNOBS)
         for side in self.size:
             ROOM_SIDE.check(side)
         if not 1 <= len(self.microphones) <= MAX_MICROPHONES:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from bssgui.core.settings import Knob
+from bssgui.core.settings import Knob, check_fields
 from bssgui.scenes.builtin import CENTRE
 from bssgui.scenes.layout import LAYOUT_KNOBS, Layout, Talker, around, line_array
 
@@ -42,8 +42,7 @@ class Conditions:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for name, knob in CONDITION_KNOBS.items():
-            knob.check(getattr(self, name))
+        check_fields(self, CONDITION_KNOBS)
 
     @property
     def starts(self) -> tuple[float, ...]:

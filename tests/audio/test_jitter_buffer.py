@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bssgui.audio.jitter_buffer import CEILING, MAX_LIVE, PACED, RESERVE, Playout
+from bssgui.audio.jitter_buffer import CEILING, MAX_LIVE, PACED, RESERVE, JitterBuffer
 
 RATE, SIZE = 8000, 40
 TONE = 0.5 * np.sin(2 * np.pi * 110 * np.arange(70 * RATE) / RATE).astype("f4")
@@ -14,15 +14,15 @@ SMOOTH = 2 * np.abs(np.diff(TONE)).max()  # A click is a step many times larger.
 
 def play(arrivals, reserve=0.008):
     """Push 10 ms of the tone at each arrival time. Returns the output, delays and dropouts."""
-    playout = Playout(RATE, SIZE)
+    buffer = JitterBuffer(RATE, SIZE)
     blocks, delays, n_pushed = [], [], 0
     for now in np.arange(0, arrivals[-1], SIZE / RATE):
         while arrivals[n_pushed] <= now:
-            playout.push(TONE[80 * n_pushed : 80 * (n_pushed + 1)], reserve)
+            buffer.push(TONE[80 * n_pushed : 80 * (n_pushed + 1)], reserve)
             n_pushed += 1
-        delays.append(playout.queued)
-        blocks.append(playout.pull())
-    return np.concatenate(blocks), np.array(delays), playout.dropouts
+        delays.append(buffer.queued)
+        blocks.append(buffer.pull())
+    return np.concatenate(blocks), np.array(delays), buffer.dropouts
 
 
 @pytest.mark.parametrize("drift", [-300e-6, 0, 300e-6])
@@ -55,20 +55,20 @@ def test_the_reserve_bridges_stalls_that_come_too_seldom_to_be_learnt():
 
 
 def test_paced_audio_plays_whole_and_clears_without_a_click():
-    playout = Playout(RATE, SIZE)
-    playout.push(TONE, PACED)
-    output = np.concatenate([playout.pull() for _ in range(1004)])
+    buffer = JitterBuffer(RATE, SIZE)
+    buffer.push(TONE, PACED)
+    output = np.concatenate([buffer.pull() for _ in range(1004)])
     assert np.array_equal(output[SIZE:], TONE[SIZE : len(output)])
-    playout.clear()
-    ending = np.concatenate([output[-1:], playout.pull(), playout.pull()])
+    buffer.clear()
+    ending = np.concatenate([output[-1:], buffer.pull(), buffer.pull()])
     assert np.abs(np.diff(ending)).max() < SMOOTH
-    assert not ending[-SIZE:].any() and playout.queued == 0
+    assert not ending[-SIZE:].any() and buffer.queued == 0
 
 
 def test_the_limiter_turns_down_without_distorting_and_lets_go():
-    playout = Playout(RATE, SIZE)
-    playout.push(np.concatenate([20 * TONE[:RATE], TONE[: 2 * RATE]]), PACED)
-    output = np.concatenate([playout.pull() for _ in range(600)])
+    buffer = JitterBuffer(RATE, SIZE)
+    buffer.push(np.concatenate([20 * TONE[:RATE], TONE[: 2 * RATE]]), PACED)
+    output = np.concatenate([buffer.pull() for _ in range(600)])
     assert np.abs(output).max() <= CEILING + 1e-6
     assert np.corrcoef(output[800:RATE], TONE[800:RATE])[0, 1] > 0.999
     assert np.array_equal(output[-RATE:], TONE[RATE : 2 * RATE])
@@ -77,12 +77,12 @@ def test_the_limiter_turns_down_without_distorting_and_lets_go():
 @settings(max_examples=200)
 @given(st.lists(st.tuples(st.integers(0, 2 * SIZE), st.integers(0, 2)), min_size=40, max_size=80))
 def test_any_rhythm_of_pushes_and_pulls_plays(rhythm):
-    playout = Playout(RATE, SIZE)
+    buffer = JitterBuffer(RATE, SIZE)
     with mock.patch("bssgui.audio.jitter_buffer.REVIEW", 2 * SIZE / RATE):
         for n_samples, n_pulls in rhythm:
-            playout.push(np.full(n_samples, 0.5, np.float32), 0.008)
-            assert playout.queued >= n_samples / RATE or playout.dropouts
+            buffer.push(np.full(n_samples, 0.5, np.float32), 0.008)
+            assert buffer.queued >= n_samples / RATE or buffer.dropouts
             for _ in range(n_pulls):
-                block = playout.pull()
+                block = buffer.pull()
                 assert len(block) == SIZE
                 assert 0 <= block.min() <= block.max() <= 0.5001

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bssgui import InputError, Settings, load_preset
-from bssgui.core.settings import METHODS
+from bssgui.core.enhance.methods import METHODS
 from bssgui.runtime.storage.documents import save_preset
 
 ANY_SETTINGS = st.builds(

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import bssgui
 from bssgui.audio.resampling import resample
-from bssgui.core.settings import METHODS
+from bssgui.core.enhance.methods import METHODS
 from tests.core.plane_waves import ARRAY, TALKER_DEGREES, difference_db, scene
 
 RATE = 8000

@@ -12,7 +12,7 @@ from bssgui.core.enhance.paper.methods import Gated
 from bssgui.core.enhance.paper.planes import separate, to_planes
 from bssgui.core.enhance.paper.score import kurtosis, kurtosis_score
 from bssgui.core.enhance.paper.second_order import second_order_ica
-from bssgui.core.settings import Settings
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.stft import Analyser, Framing
 from tests.transforms import analyse, synthesise
 

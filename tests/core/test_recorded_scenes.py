@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import paper
 from benchmarks.wide_scenes import RECORDED
-from bssgui.core.settings import METHODS
+from bssgui.core.enhance.methods import METHODS
 
 
 @cache

@@ -11,8 +11,8 @@ from bssgui.core.enhance.paper.higher_order import higher_order_ica
 from bssgui.core.enhance.paper.planes import separate, to_planes
 from bssgui.core.enhance.paper.second_order import second_order_ica
 from bssgui.core.enhance.paper.threshold import AutoThreshold
-from bssgui.core.enhance.spatial import SpatialStage, choose_framing
-from bssgui.core.settings import Settings
+from bssgui.core.enhance.settings import Settings
+from bssgui.core.enhance.spatial import PathSplitter, choose_framing
 from tests.core.plane_waves import scene
 
 FRAMING = choose_framing(Settings("gated"), 8000)
@@ -21,13 +21,13 @@ LETTERS = {"initial": "I", "second-order": "S", "higher-order": "H", "held": "h"
 
 def run(method, labels, learner=None, hangover=1):
     """One step for each block, with K_th forcing its label."""
-    stage = SpatialStage(Settings(method), FRAMING, 2)
-    stage.method.learner = learner or stage.method.learner
+    splitter = PathSplitter(Settings(method), FRAMING, 2)
+    splitter.method.learner = learner or splitter.method.learner
     audio, steps = np.tile(scene()[0][24000:], (3, 1)), []
     for index, label in enumerate(labels):
-        stage.method.settings = Settings(method, 0 if label == "1" else 1000, hangover=hangover)
-        start, end = (stage.block_start(at) * FRAMING.hop for at in (index, index + 1))
-        steps += stage.push(audio[start:end])
+        splitter.method.settings = Settings(method, 0 if label == "1" else 1000, hangover=hangover)
+        start, end = (splitter.block_start(at) * FRAMING.hop for at in (index, index + 1))
+        steps += splitter.push(audio[start:end])
     return steps
 
 

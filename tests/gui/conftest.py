@@ -5,7 +5,7 @@ import pytest
 import soundfile
 from PySide6.QtCore import QSettings
 
-from bssgui.gui.shell.preferences import Preferences
+from bssgui.gui.preferences import Preferences
 from bssgui.gui.shell.window import Window
 from bssgui.runtime.jobs.threads import stop_all
 from bssgui.scenes.builtin import load_scene

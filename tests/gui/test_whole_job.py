@@ -14,8 +14,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from bssgui.cli import main
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.metrics import si_sdr
-from bssgui.core.settings import Settings
 from bssgui.runtime.enhance.views import MAIN
 from bssgui.runtime.inputs.sources import FileSource
 from tests.driver import LEFT, click, drag, point_in, run_for, run_until, settle, wheel

@@ -6,14 +6,15 @@ import numpy as np
 import pytest
 
 import bssgui
-from bssgui.core.settings import METHODS, Settings
+from bssgui.core.enhance.methods import METHODS
+from bssgui.core.enhance.settings import Settings
 from bssgui.runtime.enhance import segment_cache
-from bssgui.runtime.enhance.file_worker import Analysis
-from bssgui.runtime.enhance.views import MAIN, Request
+from bssgui.runtime.enhance.file_worker import FileEnhancement
+from bssgui.runtime.enhance.views import MAIN, EnhanceRequest
 from bssgui.runtime.inputs.microphones import Wiring
 from bssgui.runtime.inputs.recording import MemoryRecording
 from bssgui.runtime.jobs.threads import Notices
-from bssgui.runtime.session.file import Playback
+from bssgui.runtime.session.file import FileSession
 from bssgui.runtime.session.monitor import Monitor
 from bssgui.runtime.tuning.quality import kurtosis_ratio, measure_excerpt
 from bssgui.runtime.tuning.tradeoff import ALPHAS
@@ -41,9 +42,9 @@ def analyse():
     notices, workers = Notices(), []
 
     def start(streams, request):
-        playback = Playback(Streams(streams), Wiring(), Monitor(notices), notices)
+        playback = FileSession(Streams(streams), Wiring(), Monitor(notices), notices)
         wait_until(lambda: playback.ready)
-        workers.extend([Analysis(playback, request), playback])
+        workers.extend([FileEnhancement(playback, request), playback])
         return workers[-2:]
 
     yield start
@@ -69,12 +70,12 @@ def heard(analysis, playback, name, start):
 def test_a_retune_equals_a_fresh_run(analyse, streams, monkeypatch, method, cache_bytes):
     monkeypatch.setattr(segment_cache, "CACHE_BYTES", cache_bytes)
     first = Settings(method, processing_rate=RATE, iterations=5)
-    analysis, playback = analyse(streams, Request({MAIN: first}))
+    analysis, playback = analyse(streams, EnhanceRequest({MAIN: first}))
     settle(analysis)
     relearnt = replace(first, kurtosis_threshold=25)
-    settle(analysis, Request({MAIN: relearnt}))
+    settle(analysis, EnhanceRequest({MAIN: relearnt}))
     tuned = replace(relearnt, oversubtraction=3.5, floor=0.1)
-    settle(analysis, Request({MAIN: tuned}))
+    settle(analysis, EnhanceRequest({MAIN: tuned}))
 
     fresh = bssgui.enhance(streams[0], RATE, speech=streams[1], noise=streams[2], **vars(tuned))
     shown = [each.block for each in analysis.blocks(MAIN, 0, 99)]
@@ -91,7 +92,7 @@ def test_a_retune_equals_a_fresh_run(analyse, streams, monkeypatch, method, cach
 
 def test_b_is_played_as_loud_as_a(analyse, streams):
     a, b = Settings(oversubtraction=0.0), Settings("gated", oversubtraction=8.0)
-    analysis, playback = analyse(streams, Request({MAIN: a, "A": a, "B": b}))
+    analysis, playback = analyse(streams, EnhanceRequest({MAIN: a, "A": a, "B": b}))
     playback.loop = 9.0, 11.9
     analysis.look_at(0, 20)
 
@@ -105,8 +106,8 @@ def test_b_is_played_as_loud_as_a(analyse, streams):
         return 10 * np.log10(np.sum(spectrum**2 * frequencies**2 / (frequencies**2 + 300**2)))
 
     lanes = {"A": a, "B": b}
-    of_a, plain = (loudness(Request({MAIN: each, **lanes})) for each in (a, b))
-    matched = loudness(Request({MAIN: b, **lanes}, match_loudness_to="A"))
+    of_a, plain = (loudness(EnhanceRequest({MAIN: each, **lanes})) for each in (a, b))
+    matched = loudness(EnhanceRequest({MAIN: b, **lanes}, match_loudness_to="A"))
     assert plain < of_a - 2
     assert matched == pytest.approx(of_a, abs=1)
 
@@ -114,7 +115,7 @@ def test_b_is_played_as_loud_as_a(analyse, streams):
 def test_the_estimate_suggests_an_alpha_that_is_truly_good(analyse, streams):
     figures = {}
     for measure, own in ("si_sdr", streams), ("sdr_estimate", streams[:1]):
-        analysis, _ = analyse(own, Request())
+        analysis, _ = analyse(own, EnhanceRequest())
         wait_until(lambda analysis=analysis: analysis.excerpt_of((0, 24), Settings()), 200)
         excerpt = analysis.excerpt_of((0, 24), Settings())
         tried = (Settings(oversubtraction=alpha) for alpha in ALPHAS)

@@ -9,9 +9,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from bssgui.cli import main
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
 from bssgui.core.metrics import si_sdr
-from bssgui.core.settings import Settings
 from bssgui.runtime.enhance.command import equivalent_command
 from bssgui.runtime.enhance.export import enhance_recording
 from bssgui.runtime.inputs.device import DeviceChoice

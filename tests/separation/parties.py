@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from bssgui.runtime.separate.api import sdr_gains
+from bssgui.core.separate.scoring import sdr_gains
 from bssgui.scenes.layout import Layout, Talker, around, line_array
 from bssgui.scenes.room import simulate
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bssgui import InputError, Separator, separate
-from bssgui.core.separate.options import METHODS
+from bssgui.core.separate.methods import METHODS
 from bssgui.runtime.separate.api import batch_limit_seconds
 from tests.separation.parties import RATE, party, scores
 
@@ -56,7 +56,7 @@ def test_channels_are_chosen_from_1():
         ({"sources": 3}, "at least 3 microphones"),
         ({"channels": [1]}, "only 1"),
         ({"sources": 0}, "from 2 to 8"),
-        ({"sources": 2.0}, "whole number"),
+        ({"sources": 2.5}, "whole number"),
         ({"method": "ica"}, "refined or auxiva"),
         ({"n_fft": 1026}, "multiple of 4"),
         ({"n_fft": 0}, "FFT size"),

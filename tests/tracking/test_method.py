@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import bssgui
 from benchmarks.wide_scenes import RATE
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.enhance.tracking.method import Tracking
-from bssgui.core.settings import Settings
 from tests.transforms import analyse
 
 FRAMING = Tracking.choose_framing(RATE, low_delay=False)

@@ -10,7 +10,7 @@ import numpy as np
 from bssgui.core.direction import estimate_direction
 from bssgui.core.enhance.records import Block
 from bssgui.core.enhance.spatial import BlockEnd, Paths
-from bssgui.core.enhance.subtraction import Output
+from bssgui.core.enhance.subtraction import Subtracted
 from bssgui.core.stft import Framing
 
 # With less speech than this, nobody speaks: what is left is an echo or a breath.
@@ -42,7 +42,7 @@ def _row_energies(rows: np.ndarray) -> np.ndarray:
     return np.einsum("ti,ti->t", rows, rows)
 
 
-def measure(paths: Paths, output: Output) -> Energies:
+def measure(paths: Paths, output: Subtracted) -> Energies:
     n_frames, n_streams, _ = paths.primary.shape
     true, estimated = np.full((2, n_frames, len(_Energy)), np.nan)
     if n_streams > 1:

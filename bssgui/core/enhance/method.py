@@ -8,13 +8,13 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 import numpy as np
 
 from bssgui.core.enhance.records import Decision, Filters
-from bssgui.core.settings import Settings
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.stft import Framing
 
 Result = TypeVar("Result", covariant=True)
 
 
-class Job(Protocol[Result]):
+class Learning(Protocol[Result]):
     def done(self) -> bool: ...
     def result(self) -> Result: ...
 
@@ -22,7 +22,7 @@ class Job(Protocol[Result]):
 class Learner(Protocol):
     """Where slow learning runs. Any `concurrent.futures.Executor` will do."""
 
-    def submit(self, function: Callable[..., Result], /, *arguments: Any) -> Job[Result]: ...
+    def submit(self, function: Callable[..., Result], /, *arguments: Any) -> Learning[Result]: ...
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,12 @@ class _Finished(Generic[Result]):
 class InlineLearner:
     """Learns at once, so it is never late and results do not depend on the machine."""
 
-    def submit(self, function: Callable[..., Result], /, *arguments: Any) -> Job[Result]:
+    def submit(self, function: Callable[..., Result], /, *arguments: Any) -> Learning[Result]:
         return _Finished(function(*arguments))
 
 
 class Method(ABC):
-    """A causal spatial stage, and the gain rule that follows it.
+    """A causal spatial filter, and the gain rule that follows it.
 
     α and β reach only `gain`, which has no memory, so they can change without learning again.
     Results do not depend on how frames are grouped into calls, and `copy.deepcopy` of a method
@@ -55,7 +55,6 @@ class Method(ABC):
 
     default_rate: ClassVar[int]
     block_seconds: ClassVar[float]
-    min_channels: ClassVar[int]
     learner: Learner = InlineLearner()
 
     def __init__(
@@ -85,3 +84,8 @@ class Method(ABC):
     @abstractmethod
     def gain(noise_ratio: np.ndarray, oversubtraction: float, floor: float) -> np.ndarray:
         """The float32 gain that turns the primary path into the output."""
+
+    @staticmethod
+    def explain(kurtosis: np.ndarray, frequencies: np.ndarray) -> tuple[np.ndarray, str]:
+        """The bins of `Decision.kurtosis` to mark, and what they have to do with the score."""
+        return np.zeros(0, int), ""

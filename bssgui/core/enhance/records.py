@@ -1,4 +1,4 @@
-"""What the stages of an enhancer hand to each other, and to its users."""
+"""What the parts of an enhancer hand to each other, and to its users."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -1,32 +1,24 @@
-"""The first stage of an enhancer: everything that α and β do not change."""
+"""The first half of an enhancer: everything that α and β do not change."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bssgui.core.enhance.method import Method
 from bssgui.core.enhance.noise_memory import NoiseMemory, NoiseShares
-from bssgui.core.enhance.paper.methods import Conventional, Gated
 from bssgui.core.enhance.records import Decision, FilterKind, Filters
-from bssgui.core.enhance.tracking.method import Tracking
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
 from bssgui.core.offset import OffsetRemover
-from bssgui.core.settings import MAX_MICROPHONES, Settings
+from bssgui.core.settings import MAX_MICROPHONES
 from bssgui.core.spectra import apply_weights
 from bssgui.core.stft import Analyser, Framing
 from bssgui.core.synthesis import Synthesiser
 
-METHOD_CLASSES: dict[str, type[Method]] = {
-    "tracking": Tracking,
-    "gated": Gated,
-    "conventional": Conventional,
-}
-
 
 def choose_framing(settings: Settings, input_rate: int) -> Framing:
     """The method's frames, at the rate asked for or else its own, but never above the input's."""
-    method = METHOD_CLASSES[settings.method]
+    method = settings.row.code
     rate = min(settings.processing_rate or method.default_rate, input_rate)
     return method.choose_framing(int(rate), settings.low_delay)
 
@@ -63,7 +55,7 @@ class BlockEnd:
 
 @dataclass(frozen=True)
 class Step:
-    """What `SpatialStage.push` yields: the paths, and what displays need beside them."""
+    """What `PathSplitter.push` yields: the paths, and what displays need beside them."""
 
     paths: Paths
     spectra: np.ndarray
@@ -74,7 +66,7 @@ class Step:
     block_end: BlockEnd | None = None
 
 
-class SpatialStage:
+class PathSplitter:
     """Cuts audio into frames and blocks, and runs a method on them. A deep copy can be resumed."""
 
     def __init__(
@@ -85,10 +77,10 @@ class SpatialStage:
         positions: np.ndarray | None = None,
         n_streams: int = 1,
     ) -> None:
-        method = METHOD_CLASSES[settings.method]
-        if n_channels < method.min_channels:
+        row = settings.row
+        if n_channels < row.min_channels:
             raise InputError(
-                f"The {settings.method} method needs at least {method.min_channels} channels, "
+                f"The {settings.method} method needs at least {row.min_channels} channels, "
                 f"and the input has {n_channels}."
             )
         if n_channels > MAX_MICROPHONES:
@@ -96,7 +88,7 @@ class SpatialStage:
                 f"The input has {n_channels} channels; choose at most {MAX_MICROPHONES} of them."
             )
         self.framing = framing
-        self.method = method(settings, framing, n_channels, positions)
+        self.method = row.code(settings, framing, n_channels, positions)
         self.n_streams = n_streams
         self.n_frames = 0
         self._n_blocks = 0

@@ -1,17 +1,17 @@
-"""The last stage of an enhancer: α and β turn the paths into sound."""
+"""The second half of an enhancer: α and β turn the paths into sound."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from bssgui.core.enhance.spatial import METHOD_CLASSES, Paths
-from bssgui.core.settings import Settings
+from bssgui.core.enhance.settings import Settings
+from bssgui.core.enhance.spatial import Paths
 from bssgui.core.stft import Framing
 from bssgui.core.synthesis import Synthesiser
 
 
 @dataclass(frozen=True)
-class Output:
+class Subtracted:
     """The result for the frames of one `Paths`."""
 
     gain: np.ndarray
@@ -28,8 +28,7 @@ class Subtractor:
     def __init__(self, framing: Framing, n_streams: int) -> None:
         self._synthesiser = Synthesiser(framing, n_streams)
 
-    def push(self, paths: Paths, settings: Settings) -> Output:
-        rule = METHOD_CLASSES[settings.method].gain
-        gain = rule(paths.noise_ratio, settings.oversubtraction, settings.floor)
+    def push(self, paths: Paths, settings: Settings) -> Subtracted:
+        gain = settings.row.code.gain(paths.noise_ratio, settings.oversubtraction, settings.floor)
         spectra = paths.primary * gain[:, None]
-        return Output(gain, spectra[:, 0], self._synthesiser.push(spectra))
+        return Subtracted(gain, spectra[:, 0], self._synthesiser.push(spectra))

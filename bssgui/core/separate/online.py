@@ -24,13 +24,12 @@ _UPDATES = 2  # Between one new set of filters and the next.
 _SWEEPS = 2
 
 
-def online_chain(framing: Framing, n_channels: int, n_sources: int, method: str) -> Chain:
-    """The stages of online separation, which never look ahead."""
-    # A window that leans towards the newest samples halves the delay, and separates no worse.
-    framing = replace(framing, span=framing.n_fft // 2)
-    learner = _Learner(framing, n_channels, n_sources, textbook=method == "auxiva")
-    if method == "auxiva":
-        return Chain(n_channels, n_sources, learner)
+def auxiva(framing: Framing, n_channels: int, n_sources: int) -> Chain:
+    return Chain(n_channels, n_sources, _Learner(framing, n_channels, n_sources, textbook=True))
+
+
+def refined(framing: Framing, n_channels: int, n_sources: int) -> Chain:
+    learner = _Learner(framing, n_channels, n_sources, textbook=False)
     return Chain(n_channels, n_sources, learner, LeakFilter(framing.rate, n_sources))
 
 
@@ -38,6 +37,8 @@ class _Learner(Demixer):
     """A demixer whose filters learn from what passes. `textbook` is plain AuxIVA."""
 
     def __init__(self, framing: Framing, n_channels: int, n_sources: int, textbook: bool) -> None:
+        # A window that leans towards the newest samples halves the delay, and separates no worse.
+        framing = replace(framing, span=framing.n_fft // 2)
         n_bins = framing.n_bins if textbook else speech_bins(framing)
         super().__init__(framing, np.zeros((n_sources, n_channels, n_bins), np.complex64))
         self.filters[:, 0] = 1 / n_sources

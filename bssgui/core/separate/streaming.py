@@ -6,6 +6,7 @@ import numpy as np
 
 from bssgui.core.kernel import kernel
 from bssgui.core.offset import OffsetRemover
+from bssgui.core.stage import Alignment
 from bssgui.core.stft import Analyser, Framing
 from bssgui.core.synthesis import Synthesiser
 
@@ -14,7 +15,7 @@ from bssgui.core.synthesis import Synthesiser
 _MOST_ENERGY = 2.0
 
 
-class Stage(Protocol):
+class FrameFilter(Protocol):
     framing: Framing
     n_outputs: int
 
@@ -64,38 +65,34 @@ def _energy(spectrum: np.ndarray) -> float:
 
 
 class Chain:
-    """Stages in a row, each in its own frames.
+    """Frame filters in a row, each in its own frames.
 
     Joined, the results of every `push` and of `flush` are aligned with the input and as long.
     They trail it by at most `delay` samples.
     """
 
-    def __init__(self, n_channels: int, n_sources: int, *stages: Stage) -> None:
-        self.delay = sum(stage.framing.span for stage in stages)
+    def __init__(self, n_channels: int, n_sources: int, *filters: FrameFilter) -> None:
+        self.delay = sum(link.framing.span for link in filters)
         self._n_sources = n_sources
-        self._offsets = OffsetRemover(stages[0].framing, n_channels)
-        widths = [n_channels, *(stage.n_outputs for stage in stages)]
+        self._offsets = OffsetRemover(filters[0].framing, n_channels)
+        widths = [n_channels, *(link.n_outputs for link in filters)]
         self._links = [
-            (Analyser(stage.framing, width), stage, Synthesiser(stage.framing, stage.n_outputs))
-            for stage, width in zip(stages, widths, strict=False)
+            (Analyser(link.framing, width), link, Synthesiser(link.framing, link.n_outputs))
+            for link, width in zip(filters, widths, strict=False)
         ]
-        self._to_skip = sum(stage.framing.span - stage.framing.hop for stage in stages)
-        self._owed = 0
+        self._alignment = Alignment(self.delay - sum(link.framing.hop for link in filters))
 
     def push(self, samples: np.ndarray) -> np.ndarray:
         """`(n, n_channels)` to the `(m, n_sources)` that they complete."""
-        self._owed += len(samples)
+        self._alignment.owed += len(samples)
         return self._run(self._offsets.push(samples))
 
     def flush(self) -> np.ndarray:
         return self._run(np.pad(self._offsets.flush(), ((0, self.delay), (0, 0))))
 
     def _run(self, audio: np.ndarray) -> np.ndarray:
-        for analyser, stage, synthesiser in self._links:
+        for analyser, link, synthesiser in self._links:
             if not len(audio) or not len(spectra := analyser.push(audio)):
                 return np.zeros((0, self._n_sources), np.float32)
-            audio = synthesiser.push(stage.push(spectra))
-        kept = audio[self._to_skip :, : self._n_sources][: self._owed]
-        self._to_skip = max(self._to_skip - len(audio), 0)
-        self._owed -= len(kept)
-        return kept
+            audio = synthesiser.push(link.push(spectra))
+        return self._alignment.deliver(self._alignment.skip(audio[:, : self._n_sources]))

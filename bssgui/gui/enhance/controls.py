@@ -4,8 +4,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from bssgui.core.settings import KNOBS, METHODS, Settings
-from bssgui.gui.enhance.tuning import Tuning
+from bssgui.core.enhance.methods import METHODS
+from bssgui.core.enhance.settings import KNOBS, Settings
+from bssgui.gui.tuning.model import Tuning
 from bssgui.gui.widgets.controls import Choice, button, check_box, label, side_by_side
 from bssgui.gui.widgets.slider import KnobSlider
 from bssgui.runtime.enhance.views import PINS
@@ -35,7 +36,7 @@ class MainControls(QWidget):
         super().__init__()
         self._tuning = tuning
         self.method = Choice(
-            "Method", " ".join(f"{name}: {text}" for name, text in METHODS.items()),
+            "Method", " ".join(f"{name}: {row.help}" for name, row in METHODS.items()),
             {name: name for name in METHODS}, tuning.choose_method,
         )  # fmt: skip
         self._about = label(muted=True, wrap=True)
@@ -72,7 +73,7 @@ class MainControls(QWidget):
     def _show_settings(self) -> None:
         settings = self._tuning.settings
         self.method.show_value(settings.method)
-        self._about.setText(METHODS[settings.method])
+        self._about.setText(settings.row.help)
         self.automatic.setChecked(settings.kurtosis_threshold is None)
         for name, slider in self.sliders.items():
             if (value := getattr(settings, name)) is not None:
@@ -112,10 +113,9 @@ class MoreControls(QWidget):
             self._rate.set_labels({None: "the method's own", **{r: f"{r} Hz" for r in rates}})
         self._rate.show_value(settings.processing_rate)
         self.low_delay.setChecked(settings.low_delay)
-        self.low_delay.setEnabled(settings.method == "tracking")
-        self._sliders["hangover"].setEnabled(settings.method == "gated")
-        self._sliders["iterations"].setEnabled(settings.method != "tracking")
+        self.low_delay.setEnabled("low_delay" in settings.row.settings)
         for name, slider in self._sliders.items():
+            slider.setEnabled(name in settings.row.settings)
             slider.set_value(getattr(settings, name))
 
 

@@ -11,7 +11,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from bssgui.core.enhance.records import Block, FilterKind
-from bssgui.core.settings import KNOBS
+from bssgui.core.enhance.settings import KNOBS
 from bssgui.gui.theme import Theme
 from bssgui.gui.timeline.row import Row
 from bssgui.gui.timeline.spectrogram import STALE_OPACITY

@@ -6,21 +6,28 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from bssgui.core.settings import Settings
+from bssgui.core.enhance.settings import Settings
 from bssgui.gui.enhance.controls import MainControls, MoreControls, PinControls
 from bssgui.gui.enhance.polar import PolarPlot
 from bssgui.gui.enhance.readout import Readout
 from bssgui.gui.enhance.rows import Curve, FilterRow, NrrRow, ScoreRow, block_at
-from bssgui.gui.enhance.tuning import Tuning
 from bssgui.gui.theme import Theme
 from bssgui.gui.timeline.row import Row
 from bssgui.gui.timeline.spectrogram import Spectrogram
 from bssgui.gui.timeline.view import TimeView
 from bssgui.gui.timeline.widget import Timeline
+from bssgui.gui.tuning.model import Tuning
 from bssgui.gui.widgets.controls import button, check_box, label
 from bssgui.gui.widgets.fold import Fold
 from bssgui.gui.widgets.side_panel import SidePanel
-from bssgui.runtime.enhance.views import LAYERS, MAIN, Request, Shown, comparisons, spatial_part
+from bssgui.runtime.enhance.views import (
+    LAYERS,
+    MAIN,
+    EnhanceRequest,
+    Shown,
+    comparisons,
+    spatial_part,
+)
 from bssgui.runtime.session.base import Session
 from bssgui.runtime.studio import Studio
 
@@ -72,7 +79,7 @@ class EnhanceTab(QWidget):
         self._columns.addWidget(self.timeline, 1)
         self._columns.addWidget(self.panel)
         tuning.changed.connect(self._ask)
-        self.show_layers(Request.layers)
+        self.show_layers(EnhanceRequest.layers)
 
     def _build_panel(self) -> None:
         tuning = self._tuning
@@ -156,7 +163,9 @@ class EnhanceTab(QWidget):
         settings, pins = self._tuning.settings, self._tuning.pins
         others = pins or (comparisons(settings) if self.compares.isChecked() else {})
         matched = "A" if len(pins) > 1 and settings == pins["B"] else None
-        request = self._studio.request = Request({MAIN: settings, **others}, self.layers, matched)
+        request = self._studio.request = EnhanceRequest(
+            {MAIN: settings, **others}, self.layers, matched
+        )
         # α and β change nothing on screen until their result is there.
         learnt = {lane: spatial_part(own) for lane, own in request.lanes.items()}
         self._asked = learnt, request.layers, [pin == settings for pin in pins.values()]
@@ -208,8 +217,7 @@ class EnhanceTab(QWidget):
     def _curve(self, lane: str, settings: Settings, start: float, end: float) -> Curve:
         studio, theme = self._studio, self._theme
         blocks = studio.enhancement.blocks(lane, start, end) if studio.enhancement else []
-        colours = {"tracking": theme.blue, "gated": theme.orange, "conventional": theme.purple}
-        name, colour = settings.method, colours[settings.method]
+        name, colour = settings.method, getattr(theme, settings.row.colour)
         if self._tuning.pins:
             name = "now" if lane == MAIN else lane
             colour = {"now": theme.blue, "A": theme.orange, "B": theme.purple}[name]
@@ -221,7 +229,7 @@ class EnhanceTab(QWidget):
         curves = {
             lane: self._curve(lane, own, start, end)
             for lane, own in studio.request.lanes.items()
-            if lane == MAIN or own.method == "tracking" or not studio.is_mono
+            if lane == MAIN or studio.can_run(own)
         }
         self._main = curves[MAIN]
         if settings in self._tuning.pins.values():

@@ -10,7 +10,7 @@ from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QFileDialog, QFrame, QGridLayout, QScrollArea, QWidget
 
 from bssgui.gui.rooms.forms import Dialog, button, choice, embolden, row
-from bssgui.gui.rooms.room_views import RoomPlan, Timeline
+from bssgui.gui.rooms.room_views import RoomPlan, TurnChart
 from bssgui.gui.rooms.scene_controls import SceneControls
 from bssgui.gui.theme import Theme
 from bssgui.runtime.inputs.sources import SceneSource
@@ -43,7 +43,7 @@ class SceneEditor(Dialog):
         self._gesture = ""
 
         self.plan = RoomPlan(theme, source.layout)
-        self.timeline = Timeline(theme, source.layout)
+        self.timeline = TurnChart(theme, source.layout)
         self.controls = SceneControls(source)
         self.controls.edited.connect(self._edit)
         self.controls.picked.connect(self._pick)

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bssgui.core.settings import METHODS
+from bssgui.core.enhance.methods import METHODS
 from bssgui.gui.rooms.figures import FIGURES, Figure, save_figures
 from bssgui.gui.rooms.forms import Dialog, Form, NumberBox, button, choice, described, embolden, row
 from bssgui.gui.theme import Theme

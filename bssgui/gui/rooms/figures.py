@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication
 
+from bssgui.core.enhance.methods import METHODS
 from bssgui.gui.rooms.plan import tick_text, ticks
 from bssgui.gui.theme import LIGHT, Theme
 from bssgui.gui.widgets.figure import save_figure
@@ -22,8 +23,7 @@ FIGURES = {
     ),
     "figure7": ("nrr", "Fig. 7. NRR of the output"),
 }
-# The colour of `Theme` that the window uses, and a symbol for those who print in grey.
-_STYLES = {"tracking": ("blue", "t1"), "gated": ("orange", "o"), "conventional": ("purple", "s")}
+_SYMBOLS = {"▲": "t1", "●": "o", "■": "s", "◆": "d"}
 _SAVED_SIZE = 760, 380
 
 
@@ -54,12 +54,11 @@ class Figure(pg.GraphicsLayoutWidget):
     def draw(self, results: Results | None, theme: Theme) -> None:
         self.setBackground(theme.plot)
         self._heading.setText(self._title, color=theme.text, bold=True)
-        methods = results.methods if results else list(_STYLES)
+        methods = results.methods if results else list(METHODS)
         starts = (results.conditions if results else Conditions()).starts
-        marks = {"t1": "▲", "o": "●", "s": "■"}
         entries = (
-            f'<span style="color: {getattr(theme, _STYLES[method][0])}">'
-            f"{marks[_STYLES[method][1]]}</span> {method}"
+            f'<span style="color: {getattr(theme, METHODS[method].colour)}">'
+            f"{METHODS[method].marker}</span> {method}"
             for method in methods
         )
         self._legend.setText(" &nbsp; &nbsp; ".join(entries), color=theme.text)
@@ -99,7 +98,7 @@ def _curve(
     panel: pg.PlotItem, times: np.ndarray, values: np.ndarray, method: str, theme: Theme
 ) -> list[float]:
     """Draws `(trial, period)` values and returns the heights that must be in view."""
-    role, symbol = _STYLES[method]
+    role, symbol = METHODS[method].colour, _SYMBOLS[METHODS[method].marker]
     colour, shade = QColor(getattr(theme, role)), QColor(getattr(theme, role))
     shade.setAlpha(45)
     defined = np.isfinite(values).any(axis=0)

@@ -71,7 +71,7 @@ class RoomPlan(Plan):
                 write(painter, foot - QPointF(0, 24), "Noise ring", theme.orange)
 
 
-class Timeline(QWidget):
+class TurnChart(QWidget):
     """One lane for each talker. A turn slides by its middle and stretches by its ends."""
 
     picked = Signal(int)

@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QVBoxLayout, QW
 from bssgui.audio.arrays import presets
 from bssgui.audio.files import AudioReader
 from bssgui.core.settings import MAX_MICROPHONES, Knob
+from bssgui.gui.asking import ANY_FILTER, AUDIO_FILTER
 from bssgui.gui.rooms.forms import Form, NumberBox, button, choice, described, row
-from bssgui.gui.shell.asking import ANY_FILTER, AUDIO_FILTER
 from bssgui.gui.widgets.fold import Fold
 from bssgui.gui.widgets.slider import KnobSlider
 from bssgui.runtime.rooms.source import RoomSource

@@ -3,7 +3,9 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QSpinBox, QVBoxLayout, QWidget
 
-from bssgui.core.separate.options import MAX_SOURCES, METHODS
+from bssgui.core.separate.methods import METHODS
+from bssgui.core.separate.options import SeparationOptions
+from bssgui.core.settings import MAX_MICROPHONES
 from bssgui.gui.theme import Theme
 from bssgui.gui.timeline.spectrogram import Spectrogram
 from bssgui.gui.timeline.view import TimeView
@@ -11,13 +13,13 @@ from bssgui.gui.timeline.widget import Timeline
 from bssgui.gui.widgets.controls import Choice, button, described, label, side_by_side
 from bssgui.gui.widgets.fold import Fold
 from bssgui.gui.widgets.side_panel import SidePanel
-from bssgui.runtime.enhance.views import TalkerRequest
 from bssgui.runtime.inputs.sources import SceneSource
 from bssgui.runtime.session.base import Session
 from bssgui.runtime.studio import Studio
 
 _ONLINE = "online"
-_ABOUT = METHODS | {_ONLINE: "Separates as the sound arrives, as it does for a live input."}
+_ABOUT = {name: row.help for name, row in METHODS.items()}
+_ABOUT |= {_ONLINE: "Separates as the sound arrives, as it does for a live input."}
 _PARTY = SceneSource("cocktail")
 
 
@@ -55,14 +57,14 @@ class SeparateTab(QWidget):
         self._session: Session | None = None
         self.timeline = Timeline(view, theme)
         self.rows = [Spectrogram("Input", "What the first microphone hears: everybody at once.")]
-        self.strips = [TalkerStrip(number + 1) for number in range(MAX_SOURCES)]
+        self.strips = [TalkerStrip(number + 1) for number in range(MAX_MICROPHONES)]
         for number, strip in enumerate(self.strips, 1):
             self.rows.append(Spectrogram(f"Talker {number}", "One talker, separated blindly."))
             strip.switched.connect(self._listen)
         self.count = described(
             QSpinBox(), "Number of talkers", "How many tracks to make: at most one per microphone."
         )
-        self.count.setRange(2, MAX_SOURCES)
+        self.count.setRange(2, MAX_MICROPHONES)
         self.count.setSuffix(" talkers")
         self.method = Choice(
             "Separation method", " ".join(f"{name}: {text}" for name, text in _ABOUT.items()),
@@ -95,21 +97,21 @@ class SeparateTab(QWidget):
         for widget in (self.save, self._fold):
             widget.setVisible(not presenting)
 
-    def request(self) -> TalkerRequest | None:
+    def request(self) -> SeparationOptions | None:
         """What to separate, if the source can be."""
         self._follow_source()
         if self._session is None or self._studio.is_mono:
             return None
         method = str(self.method.values[self.method.currentIndex()])
         if method == _ONLINE or self._session.live:
-            return TalkerRequest(self.count.value(), next(iter(METHODS)), online=True)
-        return TalkerRequest(self.count.value(), method)
+            return SeparationOptions(self.count.value(), online=True)
+        return SeparationOptions(self.count.value(), method)
 
     def _follow_source(self) -> None:
         session, playback = self._studio.session, self._studio.playback
         if session is None:
             return
-        self.count.setMaximum(min(max(len(session.microphones.channels), 2), MAX_SOURCES))
+        self.count.setMaximum(min(max(len(session.microphones.channels), 2), MAX_MICROPHONES))
         if session is not self._session:
             self._session = session
             self.count.setValue(len(playback.recording.talkers) if playback else 2)
@@ -133,7 +135,7 @@ class SeparateTab(QWidget):
         studio, view = self._studio, self._view
         talkers = studio.talkers if studio.talkers and studio.separating else None
         strips = self.strips[: self.count.value()]
-        if talkers and talkers.request.n_talkers != len(strips):
+        if talkers and talkers.request.sources != len(strips):
             talkers = None
         soloed = any(strip.solo.isChecked() for strip in strips)
         audible = [s.solo.isChecked() if soloed else not s.mute.isChecked() for s in strips]

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QSpinBox, 
 from bssgui.audio.devices import Device, Kind, list_devices
 from bssgui.audio.limits import MAX_CHANNELS
 from bssgui.audio.presets import preset_for_device
-from bssgui.gui.shell.preferences import Preferences
+from bssgui.gui.preferences import Preferences
 from bssgui.gui.widgets.controls import Choice, button, described, label, side_by_side
 from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.jobs.threads import Notices, Task

@@ -16,7 +16,7 @@ from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.sources import FileSource
 from bssgui.runtime.rooms.source import RoomSource
 from bssgui.runtime.session.base import Session
-from bssgui.runtime.session.file import Playback
+from bssgui.runtime.session.file import FileSession
 from bssgui.runtime.storage.documents import load_document, load_preset, save_preset
 from bssgui.runtime.storage.workspace import View, Workspace, load_workspace, save_workspace
 
@@ -78,7 +78,7 @@ class Documents:
         window.enhance.show_layers(frozenset(view.layers))
         window.enhance.show_workbench(view.workbench)
         window.view.span = min(max(view.span, SHORTEST_SPAN), LONGEST_SPAN)
-        if isinstance(session, Playback):
+        if isinstance(session, FileSession):
             window.view.start, window.view.follows = view.start, False
             if view.loop and view.loop[0] < session.duration:
                 session.loop = view.loop

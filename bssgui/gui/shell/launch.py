@@ -13,7 +13,7 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, QStandardPaths, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from bssgui.gui.shell.preferences import Preferences
+from bssgui.gui.preferences import Preferences
 from bssgui.gui.shell.window import Window
 from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.microphones import Wiring

@@ -12,7 +12,7 @@ from bssgui.gui.shell.transport import clock
 from bssgui.gui.theme import Theme
 from bssgui.gui.widgets.controls import button, described, label
 from bssgui.gui.widgets.icons import symbol
-from bssgui.runtime.session.live import Live
+from bssgui.runtime.session.live import LiveSession
 from bssgui.runtime.session.replay import REPLAY_SECONDS
 
 _LOWEST_DB = -90
@@ -38,7 +38,7 @@ class Meters(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(100, self.fontMetrics().height())
 
-    def show_input(self, live: Live) -> None:
+    def show_input(self, live: LiveSession) -> None:
         audio = live.recent(0.03)[0]
         audio = audio[: len(audio) * (live.connected and live.playing)]
         levels = levels_db(audio)
@@ -99,7 +99,7 @@ class LiveBar(QWidget):
         self.meters.theme = theme
         self.record.setIcon(symbol("record", theme.red))
 
-    def refresh(self, live: Live | None) -> None:
+    def refresh(self, live: LiveSession | None) -> None:
         self.setVisible(live is not None)
         if live is None:
             return

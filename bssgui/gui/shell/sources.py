@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QMenu
 
 from bssgui.core.errors import InputError
-from bssgui.gui.shell.asking import AUDIO_FILTER
+from bssgui.gui.asking import AUDIO_FILTER
 from bssgui.gui.shell.devices import DeviceDialog, InputDialog
 from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.microphones import Wiring, choose_microphones
 from bssgui.runtime.inputs.sources import FileSource, FrozenSource, SceneSource
 from bssgui.runtime.session.base import Session
-from bssgui.runtime.session.file import Playback
+from bssgui.runtime.session.file import FileSession
 from bssgui.runtime.session.live import output_path
 from bssgui.runtime.session.tiles import HISTORY_SECONDS
 from bssgui.runtime.storage.workspace import Workspace, save_workspace
@@ -56,7 +56,7 @@ class Sources:
 
         def start(session: Session) -> None:
             window.view.reset(session)
-            if isinstance(session, Playback):
+            if isinstance(session, FileSession):
                 session.repeats = not isinstance(source, FileSource | FrozenSource)
             if isinstance(source, DeviceChoice):
                 window.preferences.remember_device(source, wiring or Wiring())
@@ -93,7 +93,7 @@ class Sources:
         if menu.isEmpty():
             menu.addAction("Nothing yet").setEnabled(False)
 
-    def _file_source(self) -> tuple[FileSource, Playback]:
+    def _file_source(self) -> tuple[FileSource, FileSession]:
         source, playback = self._studio.source, self._studio.playback
         if not (isinstance(source, FileSource) and playback):
             raise InputError("References belong to a file: open the mixture first.")
@@ -204,7 +204,7 @@ class Sources:
         frozen = FrozenSource(f"Frozen: {live.source_name}", *live.recent(HISTORY_SECONDS))
 
         def look_at_the_end(session: Session) -> None:
-            assert isinstance(session, Playback)
+            assert isinstance(session, FileSession)
             self._window.view.start = session.duration - self._window.view.span
             session.seek(self._window.view.start)
 

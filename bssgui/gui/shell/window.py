@@ -21,21 +21,22 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
+from bssgui.gui.asking import Asker
 from bssgui.gui.enhance.tab import EnhanceTab
-from bssgui.gui.enhance.tuning import Tuning
-from bssgui.gui.shell.asking import Asker
+from bssgui.gui.preferences import Preferences
 from bssgui.gui.shell.banner import Banner
 from bssgui.gui.shell.documents import Documents
 from bssgui.gui.shell.live_bar import LiveBar
 from bssgui.gui.shell.menus import build_menus
-from bssgui.gui.shell.preferences import Preferences
 from bssgui.gui.shell.sources import Sources
 from bssgui.gui.shell.status import Status
 from bssgui.gui.shell.transport import Transport
 from bssgui.gui.theme import DARK, LIGHT, THEMES, Theme, apply_to_application
 from bssgui.gui.timeline.view import TimeView
 from bssgui.gui.timeline.widget import Timeline
+from bssgui.gui.tuning.model import Tuning
 from bssgui.gui.widgets.controls import side_by_side
 from bssgui.runtime.studio import Studio
 
@@ -242,9 +243,9 @@ class Window(QMainWindow):
             self.separate.request() if self.separate and index == _SEPARATE else None
         )
         studio.poll()
-        if studio.is_mono and self.tuning.settings.method != "tracking":
-            self.tuning.choose_method("tracking")
-            studio.notices.tell("The paper's methods need two microphones, so tracking is used.")
+        if not studio.can_run(self.tuning.settings):
+            self.tuning.choose_method(Settings.method)
+            studio.notices.tell(f"That method needs two microphones, so {Settings.method} is used.")
         for notice in studio.notices.take():
             self.banner.add(notice)
         if studio.session:

@@ -16,7 +16,7 @@ from bssgui.gui.timeline.view import TimeView
 from bssgui.gui.widgets.axes import style_axis
 from bssgui.gui.widgets.figure import save_figure
 from bssgui.runtime.session.base import Session
-from bssgui.runtime.session.file import Playback
+from bssgui.runtime.session.file import FileSession
 
 _GRIP_PIXELS = 7
 _SHORTEST_LOOP = 0.25
@@ -155,14 +155,14 @@ class Timeline(pg.GraphicsLayoutWidget):
         line(self._cursor, QPen(row.caption_colours()[0], 1))
 
     def click(self, row: Row, time: float) -> None:
-        if isinstance(playback := self.session, Playback):
+        if isinstance(playback := self.session, FileSession):
             playback.jump(time)
             self.view.follows = True
         self.clicked.emit(row, time)
         self.touched.emit()
 
     def drag(self, event: Any) -> None:
-        playback = self.session if isinstance(self.session, Playback) else None
+        playback = self.session if isinstance(self.session, FileSession) else None
         if event.isStart():
             pressed = event.buttonDownPos().x()
             self._loop_anchor = self._edge_opposite(pressed)

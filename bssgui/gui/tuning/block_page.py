@@ -1,28 +1,12 @@
 """Why a block scored as it did."""
 
-import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from bssgui.gui.theme import Theme
 from bssgui.gui.widgets.axes import still_plot, style_plot
 from bssgui.gui.widgets.controls import described, label
-from bssgui.runtime.enhance.views import Detail, Shown
-
-
-def _scored(detail: Detail, method: str) -> tuple[np.ndarray, str]:
-    """The bins to mark, and what they have to do with the score."""
-    from bssgui.core.enhance.paper.score import TOP_BINS
-    from bssgui.core.enhance.tracking.presence import VOICE_BAND_HZ
-
-    if method != "tracking":
-        widest = np.argsort(np.ptp(detail.kurtosis, axis=0))[-TOP_BINS:]
-        return widest, "K_s is the mean gap between the outputs at the marks, where it is widest."
-    low, high = np.searchsorted(detail.framing.frequencies, VOICE_BAND_HZ)
-    return low + np.argsort(detail.kurtosis[:, low:high].max(axis=0))[-TOP_BINS:], (
-        "K_s follows the kurtosis from {} to {} Hz, where the highest are marked. Loud and pitched "
-        "sound counts most.".format(*VOICE_BAND_HZ)
-    )
+from bssgui.runtime.enhance.views import Shown
 
 
 class BlockPage(QWidget):
@@ -63,7 +47,7 @@ class BlockPage(QWidget):
             colour = colours[number] if number < len(colours) else theme.muted
             name = f"output {number + 1}" if number < len(colours) else None
             self.plot.plot(kilohertz, detail.kurtosis[number], pen=colour, name=name)
-        bins, rule = _scored(detail, shown.settings.method)
+        bins, rule = shown.settings.row.code.explain(detail.kurtosis, detail.framing.frequencies)
         heights = detail.kurtosis[:, bins].max(axis=0)
         self.marks.setData(kilohertz[bins], heights, pen=theme.red, brush=None)
         self.plot.addItem(self.marks)

@@ -7,18 +7,18 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
-from bssgui.gui.enhance.tuning import Tuning
 from bssgui.gui.theme import Theme
+from bssgui.gui.tuning.model import Tuning
 from bssgui.gui.widgets.axes import still_plot, style_axis, style_plot
 from bssgui.gui.widgets.controls import Choice, button, described, label, plain_tip, side_by_side
-from bssgui.runtime.session.file import Playback
+from bssgui.runtime.session.file import FileSession
 from bssgui.runtime.studio import Studio
 from bssgui.runtime.tuning.tradeoff import ALPHAS, BETAS, MEASURES, Tradeoff, measures_for
 
 _LONGEST_EXCERPT = 30
 
 
-def excerpt_span(playback: Playback) -> tuple[float, float]:
+def excerpt_span(playback: FileSession) -> tuple[float, float]:
     """The loop, or else the half minute that holds the cursor."""
     if playback.loop:
         return playback.loop[0], min(playback.loop[1], playback.loop[0] + _LONGEST_EXCERPT)

@@ -3,10 +3,10 @@
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QTabWidget
 
-from bssgui.gui.enhance.tuning import Tuning
 from bssgui.gui.theme import Theme
 from bssgui.gui.tuning.block_page import BlockPage
 from bssgui.gui.tuning.map_page import MapPage
+from bssgui.gui.tuning.model import Tuning
 from bssgui.gui.tuning.threshold_page import ThresholdPage
 from bssgui.runtime.enhance.views import MAIN, Shown
 from bssgui.runtime.studio import Studio

@@ -8,9 +8,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from bssgui.core.settings import KNOBS
-from bssgui.gui.enhance.tuning import Tuning
+from bssgui.core.enhance.settings import KNOBS
 from bssgui.gui.theme import Theme
+from bssgui.gui.tuning.model import Tuning
 from bssgui.gui.widgets.axes import RootAxis, still_plot, style_plot
 from bssgui.gui.widgets.controls import button, described, label
 from bssgui.runtime.enhance.views import MAIN, Shown

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from bssgui.audio.limits import check_limits
 from bssgui.core.enhance.records import Block
-from bssgui.core.enhance.spatial import choose_framing
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
-from bssgui.core.settings import Settings
-from bssgui.runtime.enhance.stream import Stream
-from bssgui.runtime.inputs.microphones import ArraySpec, ClippingWatch, Wiring, choose_microphones
+from bssgui.core.settings import whole_number
+from bssgui.runtime.enhance.stage import EnhanceStage
+from bssgui.runtime.inputs.microphones import ArraySpec, Microphones, Wiring, choose_microphones
 from bssgui.runtime.inputs.recording import MemoryRecording, as_streams, stack_streams
 
 
@@ -25,16 +24,6 @@ class Enhanced:
     audio: np.ndarray
     blocks: list[Block]
     messages: tuple[str, ...]
-
-
-def _whole(rate: float) -> int:
-    if not isinstance(rate, Real) or rate % 1:
-        raise InputError(f"The sample rate must be a whole number of hertz, not {rate!r}.")
-    return int(rate)
-
-
-def _wiring(array: ArraySpec | None, channels: Sequence[int] | None) -> Wiring:
-    return Wiring(array, None if channels is None else tuple(channels))
 
 
 def enhance(
@@ -55,12 +44,11 @@ def enhance(
     blocks carry true NRR. Other keywords are fields of `Settings`.
     """
     chosen = Settings(method, **settings)
-    recording = MemoryRecording("The audio", _whole(rate), as_streams(audio, speech, noise))
-    microphones = recording.microphones(_wiring(array, channels))
-    stream = Stream(chosen, recording.rate, microphones, recording.n_streams)
-    clipping = ClippingWatch(microphones)
-    output = np.concatenate([*map(stream.push, clipping.over(recording.chunks())), stream.flush()])
-    return Enhanced(output, stream.blocks, (*stream.microphones.messages, *clipping.messages()))
+    recording = MemoryRecording("The audio", rate, as_streams(audio, speech, noise))
+    microphones = recording.microphones(Wiring.of(array, channels))
+    stage = EnhanceStage(chosen, recording.rate, microphones, recording.n_streams)
+    output = np.concatenate(list(recording.through(stage)))
+    return Enhanced(output, stage.blocks, tuple(stage.messages()))
 
 
 class Enhancer:
@@ -80,12 +68,14 @@ class Enhancer:
         channels: Sequence[int] | None = None,
         **settings: Any,
     ) -> None:
-        self.rate = _whole(rate)
+        self.rate = whole_number(rate, "The sample rate")
+        if n_channels is not None:
+            n_channels = whole_number(n_channels, "The number of channels")
         check_limits("The audio", self.rate, 1 if n_channels is None else n_channels)
         self.settings = Settings(method, **settings)
-        self._wiring = _wiring(array, channels)
+        self._wiring = Wiring.of(array, channels)
         self._n_channels = n_channels
-        self._stream: Stream | None = None
+        self._stage: EnhanceStage | None = None
         self._flushed = False
         if n_channels is not None:
             self._open(n_channels, n_streams=1)  # Refuses at once what a push would refuse.
@@ -93,13 +83,12 @@ class Enhancer:
     @property
     def blocks(self) -> list[Block]:
         """The blocks that have ended so far."""
-        return self._stream.blocks if self._stream else []
+        return self._stage.blocks if self._stage else []
 
     @property
     def delay(self) -> float:
         """The algorithmic delay in seconds. Changing the rate adds up to 12 ms."""
-        framing = choose_framing(self.settings, self.rate)
-        return framing.span / framing.rate
+        return (self._stage or EnhanceStage(self.settings, self.rate, Microphones((0, 1)))).delay
 
     def push(
         self, chunk: ArrayLike, speech: ArrayLike | None = None, noise: ArrayLike | None = None
@@ -111,17 +100,17 @@ class Enhancer:
         _, n_streams, n_channels = streams.shape
         if self._n_channels not in (None, n_channels):
             raise InputError(f"A chunk has {n_channels} channels, not {self._n_channels}.")
-        self._stream = self._stream or self._open(n_channels, n_streams)
+        self._stage = self._stage or self._open(n_channels, n_streams)
         self._n_channels = n_channels
-        if n_streams != self._stream.stage.n_streams:
+        if n_streams != self._stage.splitter.n_streams:
             raise InputError("Give the speech and the noise with every chunk or with none.")
-        return self._stream.push(streams)
+        return self._stage.push(streams)
 
     def flush(self) -> np.ndarray:
         """End the input and return the rest of the output."""
         self._flushed = True
-        return self._stream.flush() if self._stream else np.zeros(0, np.float32)
+        return self._stage.flush() if self._stage else np.zeros(0, np.float32)
 
-    def _open(self, n_channels: int, n_streams: int) -> Stream:
+    def _open(self, n_channels: int, n_streams: int) -> EnhanceStage:
         microphones = choose_microphones(self._wiring, n_channels)
-        return Stream(self.settings, self.rate, microphones, n_streams)
+        return EnhanceStage(self.settings, self.rate, microphones, n_streams)

@@ -8,8 +8,8 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 from bssgui.audio.output_file import cannot_write, file_identity
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
-from bssgui.core.settings import Settings
 from bssgui.runtime.enhance.export import enhance_recording
 from bssgui.runtime.inputs.microphones import Wiring
 from bssgui.runtime.inputs.recording import FileRecording

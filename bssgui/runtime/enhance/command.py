@@ -5,8 +5,8 @@ import shlex
 import subprocess
 from pathlib import Path
 
+from bssgui.core.enhance.settings import FLAGS, Settings
 from bssgui.core.errors import InputError
-from bssgui.core.settings import FLAGS, Settings
 from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.microphones import Wiring
 from bssgui.runtime.inputs.sources import FileSource, SceneSource

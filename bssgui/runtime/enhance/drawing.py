@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from bssgui.core.enhance.spatial import Paths, Step
-from bssgui.core.enhance.subtraction import Output
+from bssgui.core.enhance.subtraction import Subtracted
 from bssgui.core.spectra import apply_weights
 from bssgui.core.stft import Framing
 from bssgui.core.synthesis import Synthesiser
@@ -64,7 +64,7 @@ class Sounds:
     def __init__(self, framing: Framing) -> None:
         self._primary = Synthesiser(framing, 1)
 
-    def push(self, paths: Paths, output: Output) -> dict[str, np.ndarray]:
+    def push(self, paths: Paths, output: Subtracted) -> dict[str, np.ndarray]:
         heard, cleaned = paths.microphone[:, 0], output.audio[:, 0]
         return {
             "input": heard,

@@ -15,52 +15,52 @@ from bssgui.audio.devices import DeviceLost
 from bssgui.audio.files import AudioWriter
 from bssgui.audio.output_file import atomic_output, refuse_overwriting
 from bssgui.core.enhance.records import Block
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
-from bssgui.core.settings import Settings
-from bssgui.runtime.enhance.stream import Stream, warm_up
+from bssgui.runtime.enhance.stage import EnhanceStage, warm_up
 from bssgui.runtime.inputs.device import CHECK_SECONDS, DeviceChoice, open_device, read_seconds
-from bssgui.runtime.inputs.microphones import ClippingWatch, Wiring, choose_microphones
+from bssgui.runtime.inputs.microphones import Wiring, choose_microphones
 from bssgui.runtime.inputs.recording import Recording
 from bssgui.runtime.storage.documents import document_text, settings_to_fields, write_text
 
 
-def report_json(stream: Stream) -> str:
-    microphones = stream.microphones
+def report_json(stage: EnhanceStage) -> str:
+    microphones = stage.microphones
     return document_text(
         "report",
         {
-            "settings": settings_to_fields(stream.stage.method.settings),
-            "processing_rate": stream.stage.framing.rate,
+            "settings": settings_to_fields(stage.splitter.method.settings),
+            "processing_rate": stage.splitter.framing.rate,
             "channels": [channel + 1 for channel in microphones.channels],
             "positions": None if microphones.positions is None else microphones.positions.tolist(),
-            "blocks": [asdict(block) for block in stream.blocks],
+            "blocks": [asdict(block) for block in stage.blocks],
         },
     )
 
 
-def blocks_csv(stream: Stream) -> str:
+def blocks_csv(stage: EnhanceStage) -> str:
     text = io.StringIO()
     table = csv.writer(text, lineterminator="\n")
     table.writerow(field.name for field in fields(Block))
-    table.writerows(astuple(block) for block in stream.blocks)
+    table.writerows(astuple(block) for block in stage.blocks)
     return text.getvalue()
 
 
-def audacity_labels(stream: Stream) -> str:
+def audacity_labels(stage: EnhanceStage) -> str:
     """One line for each run of voiced blocks: start, end and text, with tabs between."""
-    runs = (list(run) for voiced, run in groupby(stream.blocks, lambda b: b.voiced) if voiced)
+    runs = (list(run) for voiced, run in groupby(stage.blocks, lambda b: b.voiced) if voiced)
     return "".join(f"{run[0].start:.6f}\t{run[-1].end:.6f}\tspeech\n" for run in runs)
 
 
 def write_results(
-    stream: Stream,
+    stage: EnhanceStage,
     chunks: Iterable[np.ndarray],
     rate: int,
     output: Path | None,
     report: Path | None,
     progress: Callable[[float], None],
 ) -> list[str]:
-    """Run `stream` to the end. Either both files appear whole, or neither is touched.
+    """Run `stage` to the end. Either both files appear whole, or neither is touched.
 
     A report is a table if its name ends in .csv, Audacity labels in .txt, and otherwise JSON.
     `progress` takes the seconds done, and may raise to cancel. Returns messages for the user.
@@ -73,14 +73,14 @@ def write_results(
         write = writer.write if writer else lambda audio: None
         done = 0
         for chunk in chunks:
-            write(stream.push(chunk))
+            write(stage.push(chunk))
             done += len(chunk)
             progress(done / rate)
-        write(stream.flush())
+        write(stage.flush())
         if temporary:
             formats = {".csv": blocks_csv, ".txt": audacity_labels}
-            write_text(temporary, formats.get(temporary.suffix.lower(), report_json)(stream))
-    return [*stream.microphones.messages, *(writer.messages if writer else ())]
+            write_text(temporary, formats.get(temporary.suffix.lower(), report_json)(stage))
+    return [*stage.messages(), *(writer.messages if writer else ())]
 
 
 def enhance_recording(
@@ -96,13 +96,10 @@ def enhance_recording(
     for target in filter(None, (output, report)):
         refuse_overwriting(target, *recording.paths, *protected)
     microphones = recording.microphones(wiring)
-    stream = Stream(settings, recording.rate, microphones, recording.n_streams)
-    clipping = ClippingWatch(microphones)
+    stage = EnhanceStage(settings, recording.rate, microphones, recording.n_streams)
     with closing(recording.chunks()) as chunks:
-        messages = write_results(
-            stream, clipping.over(chunks), recording.rate, output, report, progress
-        )
-    return [*recording.messages, *messages, *clipping.messages()]
+        messages = write_results(stage, chunks, recording.rate, output, report, progress)
+    return [*recording.messages, *messages]
 
 
 def enhance_device(
@@ -140,7 +137,7 @@ def enhance_device(
                 break
         microphones = choose_microphones(wiring, capture.n_channels, opening[:, 0], device=True)
         messages = write_results(
-            Stream(settings, capture.rate, microphones), chain([opening], until_lost(chunks)),
+            EnhanceStage(settings, capture.rate, microphones), chain([opening], until_lost(chunks)),
             capture.rate, output, report, progress,
         )  # fmt: skip
     if losses:

@@ -9,14 +9,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from bssgui.core.settings import Settings
+from bssgui.core.enhance.settings import Settings
 from bssgui.runtime.enhance.loudness import matching_gain
 from bssgui.runtime.enhance.rendering import Rendering, render
-from bssgui.runtime.enhance.segment_cache import TrackCache
+from bssgui.runtime.enhance.segment_cache import SegmentCache
 from bssgui.runtime.enhance.segments import Excerpt
-from bssgui.runtime.enhance.views import MAIN, Request, Shown, spatial_part
+from bssgui.runtime.enhance.views import MAIN, EnhanceRequest, Shown, spatial_part
 from bssgui.runtime.jobs.threads import Worker
-from bssgui.runtime.session.file import Playback
+from bssgui.runtime.session.file import FileSession
 from bssgui.runtime.session.tiles import Tile
 
 _AHEAD_SECONDS = 4.0
@@ -34,7 +34,7 @@ class _Want(NamedTuple):
     audible: bool = False
 
 
-class Analysis(Worker):
+class FileEnhancement(Worker):
     """Works in short steps on whatever is most urgent, so the newest request always wins.
 
     In order: what is about to be heard, what is in view, the other lanes' curves, and then the
@@ -43,7 +43,7 @@ class Analysis(Worker):
 
     live: Literal[False] = False
 
-    def __init__(self, playback: Playback, request: Request) -> None:
+    def __init__(self, playback: FileSession, request: EnhanceRequest) -> None:
         super().__init__(playback.notices)
         self.revision = 0
         """Rises when there is something new to draw."""
@@ -55,17 +55,17 @@ class Analysis(Worker):
         self._playback = playback
         self._request = request
         self._span = (0.0, 0.0)
-        self._tracks = TrackCache(playback)
+        self._runs = SegmentCache(playback)
         self._lanes: dict[str, dict[int, Rendering]] = {}
         n_threads = min(os.cpu_count() or 1, _MOST_THREADS)
         self._renderers = ThreadPoolExecutor(n_threads, "bssgui renderer")
         self._served: dict[int, float] = {}
         self._unpublished_since: float | None = None
         self._done_until: tuple[Settings | None, int] = (None, 0)
-        self._idle_request: Request | None = None
+        self._idle_request: EnhanceRequest | None = None
         self.start()
 
-    def ask(self, request: Request) -> None:
+    def ask(self, request: EnhanceRequest) -> None:
         self._request = request
         self.nudge()
 
@@ -164,7 +164,7 @@ class Analysis(Worker):
                     self._trim(request)
                     trimmed_at = time.monotonic()
 
-    def _step(self, request: Request) -> bool:
+    def _step(self, request: EnhanceRequest) -> bool:
         """Do what is most urgent. False if nothing is left."""
         main = request.lanes[MAIN]
         if self._done_until[0] != self._goal(main):
@@ -191,10 +191,10 @@ class Analysis(Worker):
             self._unpublished_since = None
 
     def _indices(self, settings: Settings, start: float, end: float) -> range:
-        track = self._tracks.get(settings)
-        return range(track.index_at(start), track.index_at(end) + 1)
+        run = self._runs.get(settings)
+        return range(run.index_at(start), run.index_at(end) + 1)
 
-    def _wants(self, request: Request) -> Iterator[_Want]:
+    def _wants(self, request: EnhanceRequest) -> Iterator[_Want]:
         main, layers = request.lanes[MAIN], request.layers
         start, end = self._span
         position, loop = self._playback.position, self._playback.loop
@@ -213,7 +213,7 @@ class Analysis(Worker):
             for lane in (MAIN, request.match_loudness_to):
                 yield from (_Want(lane, i) for i in self._indices(request.lanes[lane], *loop))
 
-    def _has(self, request: Request, want: _Want) -> bool:
+    def _has(self, request: EnhanceRequest, want: _Want) -> bool:
         rendering = self._lanes.get(want.lane, {}).get(want.segment)
         return (
             rendering is not None
@@ -222,65 +222,63 @@ class Analysis(Worker):
             and (bool(rendering.sounds) or not want.audible)
         )
 
-    def _serve(self, request: Request, first: _Want, *others: _Want) -> None:
+    def _serve(self, request: EnhanceRequest, first: _Want, *others: _Want) -> None:
         """A step towards `first`. Others of its lane that need only α and β go along with it."""
         settings, renderings = request.lanes[first.lane], self._lanes.setdefault(first.lane, {})
-        track = self._tracks.get(settings)
-        track.fetch(first.segment, first.layers)
+        run = self._runs.get(settings)
+        run.fetch(first.segment, first.layers)
         wants = [w for w in (first, *others) if (w.lane, w.layers) == (first.lane, first.layers)]
-        ready = [w.segment for w in wants if track.holds(w.segment, w.layers)]
+        ready = [w.segment for w in wants if run.holds(w.segment, w.layers)]
         indices = list(dict.fromkeys(ready))[:_MOST_AT_ONCE]
         heard = {want.segment for want in wants if want.audible}
 
         def render_one(index: int) -> Rendering:
-            return render(track, track.segments[index], settings, first.layers, index in heard)
+            return render(run, run.segments[index], settings, first.layers, index in heard)
 
         for index, rendering in zip(indices, self._renderers.map(render_one, indices), strict=True):
             renderings[index] = rendering
             self._unpublished_since = self._unpublished_since or time.monotonic()
             if first.lane == MAIN:
                 self._served[index] = time.monotonic()
-        if track.n_segments is not None:
-            renderings.pop(track.n_segments, None)
+        if run.n_segments is not None:
+            renderings.pop(run.n_segments, None)
 
-    def _gather_excerpt(self, request: Request) -> bool:
+    def _gather_excerpt(self, request: EnhanceRequest) -> bool:
         settings, span = spatial_part(request.lanes[MAIN]), self.excerpt_span
         if span is None or (self._excerpt and self._excerpt[:2] == (settings, span)):
             return False
-        track = self._tracks.get(settings)
-        segments = [track.segments.get(index) for index in self._indices(settings, *span)]
+        run = self._runs.get(settings)
+        segments = [run.segments.get(index) for index in self._indices(settings, *span)]
         if None in segments:
-            track.fetch(self._indices(settings, *span)[segments.index(None)], request.layers)
+            run.fetch(self._indices(settings, *span)[segments.index(None)], request.layers)
         else:
-            self._excerpt = Excerpt(settings, span, track, [each for each in segments if each])
+            self._excerpt = Excerpt(settings, span, run, [each for each in segments if each])
         return True
 
     def _goal(self, settings: Settings) -> Settings:
         """A long recording is not run again for α or β: they are applied as it comes into view."""
-        return spatial_part(settings) if self._tracks.is_long else settings
+        return spatial_part(settings) if self._runs.is_long else settings
 
-    def _look_ahead(self, request: Request) -> bool:
+    def _look_ahead(self, request: EnhanceRequest) -> bool:
         """One step through the rest of the recording. False if there is none to take."""
         main = request.lanes[MAIN]
-        track = self._tracks.get(main)
+        run = self._runs.get(main)
         goal, index = self._goal(main), self._done_until[1]
         renderings = self._lanes.get(MAIN, {})
         while index in renderings and self._goal(renderings[index].settings) == goal:
             index += 1
         self._done_until = goal, index
-        finished = track.n_segments is not None and index >= track.n_segments
-        done = track.first_sample(index) / track.framing.rate
+        finished = run.n_segments is not None and index >= run.n_segments
+        done = run.first_sample(index) / run.framing.rate
         self.progress = 1.0 if finished else min(done / max(self._playback.duration, 1), 0.999)
         if finished or not self.looks_ahead:
             return False
         self._serve(request, _Want(MAIN, index))
         return True
 
-    def _trim(self, request: Request) -> None:
+    def _trim(self, request: EnhanceRequest) -> None:
         """Keep memory bounded by dropping what lies furthest from the view."""
-        self._tracks.trim(
-            request.lanes[MAIN], request.lanes.values(), self._span, self.excerpt_span
-        )
+        self._runs.trim(request.lanes[MAIN], request.lanes.values(), self._span, self.excerpt_span)
         for lane in self._lanes.keys() - request.lanes.keys():
             del self._lanes[lane]
         start, end = self._span[0] - 30, self._span[1] + 30

@@ -9,8 +9,8 @@ from typing import Literal
 import numpy as np
 
 from bssgui.core.enhance.pipeline import Progress
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.enhance.spatial import Step
-from bssgui.core.settings import Settings
 from bssgui.runtime.enhance.drawing import (
     SECOND_ORDER,
     Sounds,
@@ -19,10 +19,10 @@ from bssgui.runtime.enhance.drawing import (
     step_tiles,
 )
 from bssgui.runtime.enhance.loudness import loudness, matching_gain
-from bssgui.runtime.enhance.stream import Stream
-from bssgui.runtime.enhance.views import LAYERS, MAIN, PINS, Detail, Request, Shown
+from bssgui.runtime.enhance.stage import EnhanceStage
+from bssgui.runtime.enhance.views import LAYERS, MAIN, PINS, Detail, EnhanceRequest, Shown
 from bssgui.runtime.jobs.threads import Worker
-from bssgui.runtime.session.live import Live
+from bssgui.runtime.session.live import LiveSession
 from bssgui.runtime.session.replay import REPLAY_SECONDS, Replay
 from bssgui.runtime.session.ring import Ring
 from bssgui.runtime.session.tiles import HISTORY_SECONDS, Strip, Tile, make_tile
@@ -40,18 +40,18 @@ def _fixed_part(settings: Settings) -> tuple[object, ...]:
 class _Run:
     """One lane's stream since its last start."""
 
-    def __init__(self, live: Live, settings: Settings, start: float) -> None:
+    def __init__(self, live: LiveSession, settings: Settings, start: float) -> None:
         self.start = self.end = start
         self.steps: list[Progress] = []
-        self.stream = Stream(settings, live.rate, live.microphones, observer=self.steps.append)
-        self.framing = self.stream.stage.framing
+        self.stage = EnhanceStage(settings, live.rate, live.microphones, observer=self.steps.append)
+        self.framing = self.stage.splitter.framing
         self.sounds = Sounds(self.framing)
         self.block: list[Step] = []
         self.details: list[Detail] = []
         self.loudness = 0.0
 
     def accepts(self, settings: Settings, start: float) -> bool:
-        own = self.stream.stage.method.settings
+        own = self.stage.splitter.method.settings
         return _fixed_part(own) == _fixed_part(settings) and abs(start - self.end) < 1e-6
 
     def follow_loudness(self) -> None:
@@ -62,10 +62,10 @@ class _Run:
 
     def push(self, chunk: np.ndarray, seconds: float, settings: Settings) -> np.ndarray:
         self.steps.clear()
-        self.stream.blocks.clear()
-        self.stream.stage.method.settings = settings
+        self.stage.blocks.clear()
+        self.stage.splitter.method.settings = settings
         self.end += seconds
-        return self.stream.push(chunk[:, None])
+        return self.stage.push(chunk[:, None])
 
 
 class LiveEnhancement(Worker):
@@ -76,7 +76,7 @@ class LiveEnhancement(Worker):
 
     live: Literal[True] = True
 
-    def __init__(self, live: Live, request: Request) -> None:
+    def __init__(self, live: LiveSession, request: EnhanceRequest) -> None:
         super().__init__(live.notices)
         self.revision = 0
         self.settled = True
@@ -94,7 +94,7 @@ class LiveEnhancement(Worker):
         self._before_and_after: Ring | None = None
         self.start()
 
-    def ask(self, request: Request) -> None:
+    def ask(self, request: EnhanceRequest) -> None:
         self._request = request
         self.nudge()
 
@@ -116,23 +116,24 @@ class LiveEnhancement(Worker):
     def restart(self) -> None:
         run, self._main = self._main, None
         if run is not None and self._live.output_recorder:
-            self._live.output_recorder.write(run.stream.flush())
+            self._live.output_recorder.write(run.stage.flush())
 
     def push(self, chunk: np.ndarray, start: float) -> None:
         live, settings = self._live, self._request.lanes[MAIN]
         if self.stopping.is_set():
             return
-        if settings.method != Settings.method and len(live.microphones.candidates) < 2:
+        if settings.row.min_channels > len(live.microphones.candidates):
             settings = Settings()  # Rewired to one channel: the next request is on its way.
         if self._main is None or not self._main.accepts(settings, start):
             self.restart()
             self._main = _Run(live, settings, start)
-            self._main.stream.stage.method.learner = self._learner
-            self.delay = self._main.framing.span / self._main.framing.rate
+            self._main.stage.splitter.method.learner = self._learner
+            self.delay = self._main.stage.delay
         run = self._main
         rate = run.framing.rate
         output = run.push(chunk, len(chunk) / live.rate, settings)
         run.end = start + len(chunk) / live.rate
+        live.tell_once(*run.stage.messages())
         if live.output_recorder:
             live.output_recorder.write(output)
         if (
@@ -171,7 +172,7 @@ class LiveEnhancement(Worker):
             self.stopping.set()
             self._learner.shutdown(cancel_futures=True)
 
-    def _draw(self, run: _Run, progress: Progress, request: Request) -> None:
+    def _draw(self, run: _Run, progress: Progress, request: EnhanceRequest) -> None:
         step, framing = progress.step, run.framing
         tiles = step_tiles(step, framing, request.layers, run.start)
         tiles["output"] = make_tile(
@@ -195,13 +196,13 @@ class LiveEnhancement(Worker):
             kept = [
                 s for s in self._shown.get(lane, ()) if s.block.end > moved.end - HISTORY_SECONDS
             ]
-            self._shown[lane] = (*kept, Shown(moved, run.stream.stage.method.settings, detail))
+            self._shown[lane] = (*kept, Shown(moved, run.stage.splitter.method.settings, detail))
             self.revision += 1
 
-    def _compare(self, request: Request, chunk: np.ndarray, start: float) -> None:
+    def _compare(self, request: EnhanceRequest, chunk: np.ndarray, start: float) -> None:
         self._others = {lane: run for lane, run in self._others.items() if lane in request.lanes}
         for lane, settings in request.lanes.items():
-            if lane != MAIN and len(self._live.microphones.candidates) > 1:
+            if lane != MAIN and settings.row.min_channels <= len(self._live.microphones.candidates):
                 if lane not in self._others or not self._others[lane].accepts(settings, start):
                     self._others[lane] = _Run(self._live, settings, start)
                 run = self._others[lane]

@@ -1,4 +1,4 @@
-"""α and β applied to one segment of a track."""
+"""α and β applied to one segment of a run."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -7,11 +7,11 @@ import numpy as np
 
 from bssgui.core.enhance.meter import Energies, Meter, measure
 from bssgui.core.enhance.records import Block
-from bssgui.core.enhance.subtraction import Output, Subtractor
-from bssgui.core.settings import Settings
+from bssgui.core.enhance.settings import Settings
+from bssgui.core.enhance.subtraction import Subtracted, Subtractor
 from bssgui.runtime.enhance.drawing import Sounds
 from bssgui.runtime.enhance.loudness import STRETCH_SECONDS, loudness
-from bssgui.runtime.enhance.segments import Segment, Track
+from bssgui.runtime.enhance.segments import Segment, SegmentedRun
 from bssgui.runtime.enhance.views import Shown
 from bssgui.runtime.session.tiles import Tile, make_tile
 
@@ -44,24 +44,24 @@ class Rendering:
 
 
 def subtract(
-    track: Track, segment: Segment, settings: Settings
-) -> tuple[Output, list[Block], slice]:
+    run: SegmentedRun, segment: Segment, settings: Settings
+) -> tuple[Subtracted, list[Block], slice]:
     """The output and blocks that a run from the start gives, and which samples are its own."""
-    framing, paths = track.framing, segment.paths
-    output = Subtractor(framing, track.n_streams).push(paths, settings)
-    meter, energies = Meter(framing, track.positions), measure(paths, output)
+    framing, paths = run.framing, segment.paths
+    output = Subtractor(framing, run.n_streams).push(paths, settings)
+    meter, energies = Meter(framing, run.positions), measure(paths, output)
     meter.push(energies, None)
     nothing = Energies(energies.true[:0], energies.estimated[:0])
     blocks = [block for end in segment.block_ends for block in meter.push(nothing, end)]
     lag = framing.lag_frames * framing.hop
-    return output, blocks, slice(lag, lag + track.tape.n_samples - paths.first_frame * framing.hop)
+    return output, blocks, slice(lag, lag + run.decoded.n_samples - paths.first_frame * framing.hop)
 
 
 def render(
-    track: Track, segment: Segment, settings: Settings, layers: Collection[str], audible: bool
+    run: SegmentedRun, segment: Segment, settings: Settings, layers: Collection[str], audible: bool
 ) -> Rendering:
-    framing, paths = track.framing, segment.paths
-    output, blocks, own = subtract(track, segment, settings)
+    framing, paths = run.framing, segment.paths
+    output, blocks, own = subtract(run, segment, settings)
     tiles = {layer: segment.tiles[layer] for layer in layers}
     if "output" in layers:
         spectra = output.spectra[: segment.n_frames]

@@ -1,4 +1,4 @@
-"""One spatial stage over a recording, a few seconds at a time and in any order."""
+"""One run over a recording, a few seconds at a time and in any order."""
 
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bssgui.core.enhance.noise_memory import NoiseShares
-from bssgui.core.enhance.spatial import BlockEnd, Paths, SpatialStage, Step
-from bssgui.core.settings import Settings
+from bssgui.core.enhance.settings import Settings
+from bssgui.core.enhance.spatial import BlockEnd, Paths, PathSplitter, Step
 from bssgui.runtime.enhance.drawing import (
     SECOND_ORDER,
     block_detail,
@@ -19,7 +19,7 @@ from bssgui.runtime.enhance.drawing import (
     step_tiles,
 )
 from bssgui.runtime.enhance.views import Detail
-from bssgui.runtime.inputs.decode_cache import Tape
+from bssgui.runtime.inputs.decode_cache import DecodeCache
 from bssgui.runtime.session.tiles import Tile
 
 _SEGMENT_SECONDS = 3
@@ -74,36 +74,36 @@ class Excerpt(NamedTuple):
 
     settings: Settings
     span: tuple[float, float]
-    track: "Track"
+    run: "SegmentedRun"
     segments: list[Segment]
 
 
 @dataclass
 class _Cursor:
-    """A stage that is about to do segment `index`, and the first step of it, already taken."""
+    """A splitter that is about to do segment `index`, and the first step of it, already taken."""
 
     index: int
-    stage: SpatialStage
+    splitter: PathSplitter
     begun: list[Step]
 
 
-class Track:
+class SegmentedRun:
     """Segments can be dropped at any time: checkpoints bring them back exactly as they were."""
 
-    def __init__(self, stage: SpatialStage, tape: Tape, duration: float) -> None:
-        self.framing = stage.framing
-        self.positions = stage.method.positions
-        self.n_streams = stage.n_streams
-        self.tape = tape
+    def __init__(self, splitter: PathSplitter, decoded: DecodeCache, duration: float) -> None:
+        self.framing = splitter.framing
+        self.positions = splitter.method.positions
+        self.n_streams = splitter.n_streams
+        self.decoded = decoded
         self.segments: dict[int, Segment] = {}
         self.n_segments: int | None = None
         """Known once the end has been reached."""
-        self._blocks_each = max(round(_SEGMENT_SECONDS / stage.method.block_seconds), 1)
-        self._seconds_each = self._blocks_each * stage.method.block_seconds
-        self._block_start = stage.block_start
+        self._blocks_each = max(round(_SEGMENT_SECONDS / splitter.method.block_seconds), 1)
+        self._seconds_each = self._blocks_each * splitter.method.block_seconds
+        self._block_start = splitter.block_start
         self._cursor: _Cursor | None = None
-        self._checkpoints = [_Cursor(0, stage, [])]
-        megabytes_each = 0.3 + 0.03 * stage.method.n_channels**2
+        self._checkpoints = [_Cursor(0, splitter, [])]
+        megabytes_each = 0.3 + 0.03 * splitter.method.n_channels**2
         megabytes = megabytes_each * duration / self._seconds_each
         self._checkpoint_every = max(5, int(megabytes / _CHECKPOINTS_MEGABYTES))
 
@@ -132,12 +132,12 @@ class Track:
     def _advance(self, cursor: _Cursor, layers: frozenset[str]) -> None:
         lag = self.framing.lag_frames * self.framing.hop
         stop = self.first_sample(cursor.index + 1) + lag
-        if not self.tape.decode_towards(stop):
+        if not self.decoded.decode_towards(stop):
             return
-        chunk = self.tape.read(cursor.stage.n_frames * self.framing.hop, stop)
-        steps = [*cursor.begun, *cursor.stage.push(chunk)]
-        if self.tape.n_samples < stop:
-            steps.append(cursor.stage.finish())
+        chunk = self.decoded.read(cursor.splitter.n_frames * self.framing.hop, stop)
+        steps = [*cursor.begun, *cursor.splitter.push(chunk)]
+        if self.decoded.n_samples < stop:
+            steps.append(cursor.splitter.finish())
             self.n_segments, self._cursor = cursor.index + 1, None
         self.segments[cursor.index] = self._segment(steps, layers)
         cursor.index, cursor.begun = cursor.index + 1, steps[-1:]

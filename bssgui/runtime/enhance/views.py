@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bssgui.core.enhance.methods import METHODS
 from bssgui.core.enhance.records import Block
-from bssgui.core.settings import METHODS, Settings
+from bssgui.core.enhance.settings import Settings
 
 if TYPE_CHECKING:
     from bssgui.core.stft import Framing
@@ -34,20 +35,13 @@ SOUNDS = {
 
 
 @dataclass(frozen=True)
-class Request:
+class EnhanceRequest:
     """`lanes` are the settings to run, by name. `MAIN` is seen and heard; the rest are curves."""
 
     lanes: Mapping[str, Settings] = field(default_factory=lambda: {MAIN: Settings()})
     layers: frozenset[str] = frozenset(("input", "noise", "output"))
     match_loudness_to: str | None = None
     """A lane whose loudness the output is played at."""
-
-
-@dataclass(frozen=True)
-class TalkerRequest:
-    n_talkers: int
-    method: str
-    online: bool = False
 
 
 @lru_cache(maxsize=64)
@@ -57,11 +51,12 @@ def spatial_part(settings: Settings) -> Settings:
 
 
 def comparisons(settings: Settings) -> dict[str, Settings]:
-    """The other methods at the same α and β. Only the paper's two share a scale for K_th."""
+    """The other methods at the same α and β. A K_th goes only to those on its scale."""
     own = Settings(oversubtraction=settings.oversubtraction, floor=settings.floor)
+    scale = settings.row.score_scale
     return {
-        method: replace(own if "tracking" in (method, settings.method) else settings, method=method)
-        for method in METHODS
+        method: replace(settings if row.score_scale == scale else own, method=method)
+        for method, row in METHODS.items()
         if method != settings.method
     }
 

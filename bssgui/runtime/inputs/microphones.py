@@ -1,17 +1,17 @@
 """Which channels of an input are used, and where those microphones stand."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
 from os import PathLike, fspath
 
 import numpy as np
 
 from bssgui.audio.arrays import Array, choose_subset, resolve_array
 from bssgui.audio.coordinates import check_positions
-from bssgui.audio.soundcheck import MIN_CLIPPING_LEVEL, check_sound, clipping_advice
+from bssgui.audio.soundcheck import check_sound
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
-from bssgui.core.settings import MAX_MICROPHONES
+from bssgui.core.settings import MAX_MICROPHONES, whole_number
 
 ArraySpec = str | PathLike[str] | np.ndarray | Sequence[Sequence[float]]
 
@@ -23,6 +23,14 @@ class Wiring:
     array: ArraySpec | None = None
     channels: tuple[int, ...] | None = None
 
+    @classmethod
+    def of(cls, array: ArraySpec | None, channels: Sequence[int] | None) -> "Wiring":
+        """From a caller's arguments."""
+        if channels is None:
+            return cls(array)
+        numbers = channels if np.iterable(channels) else [channels]
+        return cls(array, tuple(whole_number(number, "A channel") for number in numbers))
+
 
 @dataclass(frozen=True, eq=False)
 class Microphones:
@@ -30,57 +38,37 @@ class Microphones:
 
     channels: tuple[int, ...]
     positions: np.ndarray | None = None
-    messages: tuple[str, ...] = ()
+    faults: tuple[str, ...] = ()
     candidates: tuple[int, ...] = ()
     """The channels before any was left out."""
     clipping: tuple[int, ...] = ()
-    """Those that `messages` say are clipping."""
+    """Those that `faults` say are clipping."""
+    hints: tuple[str, ...] = ()
+    """What would make noise reduction better. They do not concern separation."""
+
+    @property
+    def messages(self) -> tuple[str, ...]:
+        return self.faults + self.hints
 
     def at_least(self, count: int) -> "Microphones":
         """If leaving out bad channels left too few for a method, the good one fills in for them."""
         if len(self.channels) < count <= len(self.candidates):
-            advice = "This method needs two, so it will change little: choose tracking."
-            messages = (*self.messages, advice)
-            return replace(self, channels=self.channels * count, positions=None, messages=messages)
+            advice = f"This method needs two, so it will change little: choose {Settings.method}."
+            hints = (*self.hints, advice)
+            return replace(self, channels=self.channels * count, positions=None, hints=hints)
         return self
 
     def pick(self, chunk: np.ndarray) -> np.ndarray:
-        """`(n, n_streams, n_channels)` to these microphones, stream after stream."""
+        """`(n, n_streams, n_channels)` to `(n, n_streams, n_microphones)`."""
         takes_all = self.channels == tuple(range(chunk.shape[2]))
-        picked = chunk if takes_all else np.take(chunk, self.channels, axis=2)
-        return picked.reshape(len(chunk), chunk.shape[1] * len(self.channels))
-
-
-class ClippingWatch:
-    """Finds clipping that begins after the opening, from the chunk most often at its peak."""
-
-    def __init__(self, microphones: Microphones) -> None:
-        self._microphones = microphones
-        self._worst: np.ndarray | None = None
-        self._n_at_peak = 2
-
-    def over(self, chunks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-        """Pass on `(n, n_streams, n_channels)` chunks."""
-        for chunk in chunks:
-            levels = np.abs(self._microphones.pick(chunk[:, :1]))
-            peak = levels.max(initial=MIN_CLIPPING_LEVEL)
-            if (count := np.count_nonzero(levels == peak)) > self._n_at_peak:
-                self._worst, self._n_at_peak = chunk[:, 0], int(count)
-            yield chunk
-
-    def messages(self) -> list[str]:
-        if self._worst is None:
-            return []
-        found = check_sound(self._worst, self._microphones.channels).clipping
-        unreported = [channel for channel in found if channel not in self._microphones.clipping]
-        return [clipping_advice(unreported, device=False)] if unreported else []
+        return chunk if takes_all else np.take(chunk, self.channels, axis=2)
 
 
 def _described(wiring: Wiring, n_channels: int) -> tuple[tuple[int, ...], np.ndarray | None]:
     chosen = None
     if wiring.channels is not None:
         for number in wiring.channels:
-            if not (isinstance(number, Integral) and 1 <= number <= n_channels):
+            if not 1 <= number <= n_channels:
                 raise InputError(f"There is no channel {number}: the input has 1 to {n_channels}.")
         chosen = tuple(number - 1 for number in wiring.channels)
         if not 1 <= len(set(chosen)) == len(chosen) <= MAX_MICROPHONES:
@@ -90,7 +78,10 @@ def _described(wiring: Wiring, n_channels: int) -> tuple[tuple[int, ...], np.nda
         return channels, None
     if isinstance(wiring.array, str | PathLike):
         return resolve_array(fspath(wiring.array), n_channels, chosen)
-    positions = np.asarray(wiring.array, float)
+    try:
+        positions = np.asarray(wiring.array, float)
+    except (TypeError, ValueError):
+        positions = np.zeros(0)
     if positions.shape not in ((n_channels, 2), (len(channels), 2)):
         raise InputError(f"The array must give (x, y) for each of the {n_channels} channels.")
     check_positions(positions, "The array")
@@ -115,13 +106,15 @@ def choose_microphones(
         return positions[[candidates.index(channel) for channel in channels]]
 
     usable: tuple[int, ...] = candidates
-    messages: tuple[str, ...] = ()
+    faults: tuple[str, ...] = ()
+    hints: tuple[str, ...] = ()
     clipping: tuple[int, ...] = ()
     if opening is not None:
         findings = check_sound(opening, candidates, device)
-        usable, messages, clipping = findings.usable, findings.messages, findings.clipping
+        usable, clipping = findings.usable, findings.clipping
+        faults, hints = findings.faults, findings.hints
     channels = choose_subset(usable, positions_of(usable), limit)
     if len(channels) < len(usable):
         numbers = ", ".join(str(channel + 1) for channel in channels)
-        messages += (f"Of {len(usable)} microphones, channels {numbers} are used.",)
-    return Microphones(channels, positions_of(channels), messages, candidates, clipping)
+        faults += (f"Of {len(usable)} microphones, channels {numbers} are used.",)
+    return Microphones(channels, positions_of(channels), faults, candidates, clipping, hints)

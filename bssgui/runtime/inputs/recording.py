@@ -11,6 +11,8 @@ import numpy as np
 from bssgui.audio.files import AudioReader
 from bssgui.audio.limits import MAX_CHANNELS, check_limits
 from bssgui.core.errors import InputError
+from bssgui.core.settings import whole_number
+from bssgui.core.stage import Stage
 from bssgui.runtime.inputs.microphones import Microphones, Wiring, choose_microphones
 
 OPENING_SECONDS = 10
@@ -44,6 +46,11 @@ class Recording(ABC):
     @abstractmethod
     def chunks(self) -> Chunks:
         """Float32 `(n, n_streams, n_channels)` from the start, as often as it is called."""
+
+    def through(self, stage: Stage) -> Chunks:
+        """What `stage` makes of it, piece by piece."""
+        with closing(self.chunks()) as chunks:
+            yield from stage.over(chunks)
 
     def microphones(self, wiring: Wiring) -> Microphones:
         """Judge the channels, and the references, by the first seconds that are not silent."""
@@ -118,10 +125,11 @@ def stack_streams(streams: Sequence[np.ndarray]) -> np.ndarray:
 
 class MemoryRecording(Recording):
     def __init__(self, name: str, rate: int, streams: Sequence[np.ndarray]) -> None:
-        self.name, self.rate, self.n_streams = name, rate, len(streams)
+        self.name, self.n_streams = name, len(streams)
+        self.rate = whole_number(rate, "The sample rate")
         self.n_samples, self.n_channels = streams[0].shape
         self._streams = streams
-        check_limits(name, rate, self.n_channels)
+        check_limits(name, self.rate, self.n_channels)
         if self.n_samples == 0:
             raise InputError(f"{name} is empty.")
 

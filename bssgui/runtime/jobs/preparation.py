@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from bssgui.core.settings import METHODS
+from bssgui.core.enhance.methods import METHODS
 from bssgui.runtime.jobs.threads import Notices, Worker
 
 SEPARATION = "separation"
@@ -44,5 +44,5 @@ class Preparation(Worker):
             else:
                 import_module("bssgui.runtime.enhance.file_worker")
                 import_module("bssgui.runtime.enhance.live_worker")
-                import_module("bssgui.runtime.enhance.stream").warm_up(name)
+                import_module("bssgui.runtime.enhance.stage").warm_up(name)
             self.ready |= {name}

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bssgui.core.enhance.methods import METHODS
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.metrics import si_sdr
-from bssgui.core.settings import METHODS, Settings
 from bssgui.runtime.jobs.processes import run_in_processes
 from bssgui.runtime.rooms.experiment_results import MEASURES, Results, Trial
 from bssgui.runtime.rooms.experiment_sounds import load_noises, load_talkers
@@ -87,7 +88,7 @@ def measure_turns(scene: "Scene", settings: Settings) -> np.ndarray:
 
     The methods' own blocks differ in length, so their reports would not compare.
     """
-    from bssgui.runtime.enhance.stream import Stream
+    from bssgui.runtime.enhance.stage import EnhanceStage
     from bssgui.runtime.inputs.microphones import Microphones
     from bssgui.runtime.inputs.recording import MemoryRecording
 
@@ -99,14 +100,14 @@ def measure_turns(scene: "Scene", settings: Settings) -> np.ndarray:
 
     streams = scene.mixture, scene.speech, scene.noise
     microphones = Microphones(tuple(range(len(scene.positions))), scene.positions)
-    stream = Stream(settings, scene.rate, microphones, len(streams), keep)
+    stage = EnhanceStage(settings, scene.rate, microphones, len(streams), keep)
     starts = [talker.turns[0][0] for talker in scene.layout.talkers]
     # The methods are causal, so what follows the last turn cannot change a figure.
     needed = round((max(starts) + TURN_SECONDS + 1) * scene.rate)
     for chunk in MemoryRecording("", scene.rate, [part[:needed] for part in streams]).chunks():
-        stream.push(chunk)
-    stream.flush()
-    framing = stream.stage.framing
+        stage.push(chunk)
+    stage.flush()
+    framing = stage.splitter.framing
     signals = np.concatenate(pieces, axis=1)[:, framing.lag_frames * framing.hop :]
     length = PERIOD_SECONDS * framing.rate
     values = np.empty((len(starts), N_PERIODS, len(MEASURES)))

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bssgui.audio.output_file import atomic_output, cannot_write
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
-from bssgui.core.settings import Settings
 from bssgui.runtime.rooms.export import make_folder
 from bssgui.runtime.storage.documents import (
     load_document,

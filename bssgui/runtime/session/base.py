@@ -40,6 +40,13 @@ class Session(Worker, ABC):
         self.gaps: list[tuple[float, str]] = []
         """Where input is missing from the time axis, and why."""
         self.loop: tuple[float, float] | None = None
+        self._told: set[str] = set()
+
+    def tell_once(self, *texts: str) -> None:
+        """Every method that runs on this input finds the same faults in it."""
+        news = [text for text in texts if text not in self._told]
+        self._told.update(news)
+        self.notices.tell(*news)
 
     @property
     @abstractmethod

@@ -2,14 +2,14 @@
 
 import threading
 import time
-from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
 from bssgui.audio.jitter_buffer import PACED
-from bssgui.runtime.inputs.decode_cache import Tape
-from bssgui.runtime.inputs.microphones import Wiring
+from bssgui.runtime.inputs.decode_cache import DecodeCache
+from bssgui.runtime.inputs.front import Front
+from bssgui.runtime.inputs.microphones import Microphones, Wiring
 from bssgui.runtime.inputs.recording import Recording
 from bssgui.runtime.inputs.sources import RecordedSource
 from bssgui.runtime.jobs.threads import Notices
@@ -19,6 +19,7 @@ from bssgui.runtime.session.tiles import Tile, WaveformPainter
 
 _PIECE_SECONDS = 0.02
 _QUEUE_SECONDS = 0.05
+_IDLE_SECONDS = 0.5
 _PLAIN_RATE = 16000
 _PREVIEW_SECONDS = 30
 
@@ -28,7 +29,7 @@ class Voice(Protocol):
         """Up to this much mono audio and its rate, or None if it is not there yet."""
 
 
-class Playback(Session):
+class FileSession(Session):
     """Plays its `voice`, and waits whenever that has nothing yet. With none, it plays the input."""
 
     live = False
@@ -44,12 +45,12 @@ class Playback(Session):
         self.repeats = False
         """Whether the end leads back to the start."""
         self._source = source
-        self._tapes: dict[tuple[tuple[int, ...], int], Tape] = {}
+        self._decoded: dict[object, DecodeCache] = {}
         self._lock = threading.RLock()
         self._written = 0.0
         self._anchor: tuple[float, float | None] = (0.0, None)
         self._tail = np.zeros(0, np.float32)
-        self._told = False
+        self._fronts: list[Front] = []
         self.start()
 
     @property
@@ -89,25 +90,26 @@ class Playback(Session):
 
     def hand_over(self, successor: Session) -> None:
         """Let another playback of the same recording carry on from here."""
-        assert isinstance(successor, Playback)
+        assert isinstance(successor, FileSession)
         successor.loop, successor.repeats = self.loop, self.repeats
         successor.seek(self.position)
         if self.playing:
             successor.play()
 
-    def tape(self, channels: tuple[int, ...], rate: int) -> Tape:
+    def decoded(self, microphones: Microphones, rate: int) -> DecodeCache:
+        """What an enhancer at `rate` is fed. It is made once, for all that ask."""
         with self._lock:
             self.check_stop()
-            if (channels, rate) not in self._tapes:
-                self._tapes[channels, rate] = Tape(
-                    self.recording, replace(self.microphones, channels=channels), rate
-                )
-            return self._tapes[channels, rate]
+            if (key := (microphones.channels, rate)) not in self._decoded:
+                front = Front(microphones, self.rate, self.recording.n_streams, rate)
+                self._fronts.append(front)
+                self._decoded[key] = DecodeCache(self.recording.through(front), rate, front.width)
+            return self._decoded[key]
 
     def recent(self, seconds: float) -> tuple[np.ndarray, int]:
         stop = round(self.position * self._plain.rate)
         samples = self._plain.read(max(stop - round(seconds * self._plain.rate), 0), stop)
-        return samples[:, : self.n_channels], self._plain.rate
+        return samples, self._plain.rate
 
     def snapshot(self) -> Recording:
         return self.recording
@@ -116,29 +118,31 @@ class Playback(Session):
         try:
             self._open()
             while not self.stopping.is_set():
-                self._note_length()
+                self._catch_up()
                 if not self._plain.decode_towards(int((self._written + 1) * self._plain.rate)):
                     continue
                 with self._lock:
-                    pause = self._play_piece() if self.playing else None
+                    pause = self._play_piece() if self.playing else _IDLE_SECONDS
                 if pause != 0:
                     self.rest(pause)
         finally:
             with self._lock:
-                tapes = list(self._tapes.values())
-            for tape in tapes:
-                tape.close()
+                caches = list(self._decoded.values())
+            for cache in caches:
+                cache.close()
 
     def _open(self) -> None:
         self.recording = recording = self._source.open()
         self.source_name, self.rate = recording.name, recording.rate
         self.n_channels = recording.n_channels
         self.microphones = recording.microphones(self.wiring)
-        self._plain = self.tape(tuple(range(self.n_channels)), min(self.rate, _PLAIN_RATE))
+        rate = min(self.rate, _PLAIN_RATE)
+        every = Front(Microphones(tuple(range(self.n_channels))), self.rate, 1, rate, stages=())
+        self._plain = self._decoded[None] = DecodeCache(recording.through(every), rate, every.width)
         while recording.duration is None and not self._plain.decode_towards(1 << 62):
             self.check_stop()
         self.duration = recording.duration or self._plain.n_samples / self._plain.rate
-        self.notices.tell(*self.microphones.messages)
+        self.tell_once(*self.microphones.messages)
         self.preview = self._draw_opening()
         self.ready = True
 
@@ -149,14 +153,16 @@ class Playback(Session):
         samples = self._plain.read(0, count)[:, self.microphones.channels[:1]]
         return WaveformPainter(self._plain.rate, 1).push(samples)
 
-    def _note_length(self) -> None:
-        """A header can be wrong about the length; a tape that has reached the end is not."""
-        for tape in list(self._tapes.values()):
-            if tape.complete and not self._told:
-                self.duration, self._told = tape.n_samples / tape.rate, True
-                self.notices.tell(*self.recording.messages, *tape.clipping.messages())
-            elif not self._told:
-                self.duration = max(self.duration, tape.n_samples / tape.rate)
+    def _catch_up(self) -> None:
+        """A header can be wrong about the length; decoding that has reached the end is not."""
+        caches = list(self._decoded.values())
+        if ended := next((cache for cache in caches if cache.complete), None):
+            self.duration = ended.n_samples / ended.rate
+            self.tell_once(*self.recording.messages)
+        else:
+            self.duration = max(self.duration, *(each.n_samples / each.rate for each in caches))
+        for front in self._fronts:
+            self.tell_once(*front.messages())
 
     def input_sound(self, start: float, seconds: float) -> tuple[np.ndarray, int] | None:
         rate = self._plain.rate

@@ -46,7 +46,7 @@ def output_path(raw: Path) -> Path:
     return raw.with_name(f"{raw.stem}-output{raw.suffix}")
 
 
-class Live(Session):
+class LiveSession(Session):
     """The time axis counts the samples that were processed; `gaps` marks what was not."""
 
     live = True
@@ -199,7 +199,7 @@ class Live(Session):
             self.check_stop()
             opening = np.concatenate([opening, capture.read()])
         self.microphones = choose_microphones(self.wiring, self.n_channels, opening, device=True)
-        self.notices.tell(*capture.messages, *self.microphones.messages)
+        self.tell_once(*capture.messages, *self.microphones.messages)
         self.ready = True
 
     def _process(self, chunk: np.ndarray) -> None:
@@ -234,7 +234,8 @@ class Live(Session):
         confirmed = suspected is not None and verdict == (suspected.channels, suspected.messages)
         if confirmed and verdict != (current.channels, current.messages):
             self.microphones = found
-            self.notices.tell(*(text for text in found.messages if text not in current.messages))
+            self._told -= {*current.messages} - {*found.messages}
+            self.tell_once(*found.messages)
             if found.channels != current.channels:
                 self._restart_consumers()
 
@@ -242,7 +243,7 @@ class Live(Session):
         latest = self._history.last(round(CHECK_SECONDS * self.rate))
         self.microphones = choose_microphones(wiring, self.n_channels, latest, device=True)
         self.wiring, self._limit = wiring, MAX_MICROPHONES
-        self.notices.tell(*self.microphones.messages)
+        self.tell_once(*self.microphones.messages)
         self._restart_consumers()
 
     def _restart_consumers(self) -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from bssgui.audio.output_file import PathLike, atomic_output
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
-from bssgui.core.settings import Settings
 
 VERSION = 1
 _LARGEST_BYTES = 1 << 20

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from bssgui.audio.files import write_audio
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
-from bssgui.core.settings import Settings
-from bssgui.runtime.enhance.views import LAYERS, PINS, Request
+from bssgui.runtime.enhance.views import LAYERS, PINS, EnhanceRequest
 from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.microphones import Wiring
 from bssgui.runtime.inputs.sources import FileSource, FrozenSource, SceneSource
@@ -33,7 +33,7 @@ class View:
     span: float = 20.0
     position: float = 0.0
     loop: tuple[float, float] | None = None
-    layers: tuple[str, ...] = tuple(sorted(Request.layers))
+    layers: tuple[str, ...] = tuple(sorted(EnhanceRequest.layers))
     workbench: bool = False
 
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from bssgui.audio.resampling import resample
 from bssgui.core.enhance.records import Block
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.enhance.spatial import Paths
-from bssgui.core.enhance.subtraction import Output
+from bssgui.core.enhance.subtraction import Subtracted
 from bssgui.core.metrics import si_sdr
-from bssgui.core.settings import Settings
 from bssgui.core.spectra import power
 from bssgui.core.stft import Analyser, Framing
 from bssgui.runtime.enhance.rendering import subtract
@@ -26,12 +26,12 @@ def measure_excerpt(
     excerpt: Excerpt, settings: Settings, names: Collection[str]
 ) -> dict[str, float]:
     """The measures in `names`, and any that come free with them."""
-    track, (start, end) = excerpt.track, excerpt.span
-    framing = track.framing
+    run, (start, end) = excerpt.run, excerpt.span
+    framing = run.framing
     blocks: list[Block] = []
     heard, cleaned, errors = [], [], np.zeros(2)
     for segment in excerpt.segments:
-        output, own_blocks, own = subtract(track, segment, settings)
+        output, own_blocks, own = subtract(run, segment, settings)
         inside = [block for block in own_blocks if block.end > start and block.start < end]
         blocks += inside
         heard.append(segment.paths.microphone[own])
@@ -49,14 +49,14 @@ def measure_excerpt(
         for name in ("nrr", "nrr_estimate", "speech_distortion")
     }
     has_speech = np.isfinite(figures["nrr"])
-    if track.n_streams > 1:
+    if run.n_streams > 1:
         figures["si_sdr"] = si_sdr(after[:, 0], before[:, 1]) if has_speech else np.nan
     if "stoi" in names:
         figures["stoi"] = _stoi(before[:, 1], after[:, 0], framing.rate) if has_speech else np.nan
     if "sdr_estimate" in names:
         figures["sdr_estimate"] = 10 * np.log10(errors[0] / errors[1]) if errors.all() else np.nan
     if "kurtosis_ratio" in names:
-        pauses = _pauses(blocks, start + np.arange(len(before)) / framing.rate, track.n_streams > 1)
+        pauses = _pauses(blocks, start + np.arange(len(before)) / framing.rate, run.n_streams > 1)
         figures["kurtosis_ratio"] = kurtosis_ratio(before[:, -1], after[:, -1], pauses, framing)
     return figures
 
@@ -78,7 +78,7 @@ def _stoi(speech: np.ndarray, output: np.ndarray, rate: int) -> float:
 
 
 def _estimated_error(
-    paths: Paths, output: Output, frames: slice, voiced: bool
+    paths: Paths, output: Subtracted, frames: slice, voiced: bool
 ) -> tuple[float, float]:
     """The primary path's speech energy, and that of speech removed plus noise left."""
     if paths.shares is None:

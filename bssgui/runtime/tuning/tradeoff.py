@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from bssgui.core.settings import Settings
+from bssgui.core.enhance.settings import Settings
 from bssgui.runtime.jobs.threads import Notices, Worker
 
 if TYPE_CHECKING:
@@ -113,14 +113,14 @@ class Tradeoff(Worker):
 
     def _measure_one(self) -> bool:
         if (wanted := self._wanted) is None:
-            self._known = None, {}  # An excerpt keeps its whole track in memory.
+            self._known = None, {}  # An excerpt keeps its whole run in memory.
             return False
         from bssgui.runtime.tuning.quality import measure_excerpt
 
         excerpt, settings, measure = wanted
         if self._known[0] is not excerpt:
             self._known = excerpt, {}
-        known, every = self._known[1], measures_for(excerpt.track.n_streams > 1)
+        known, every = self._known[1], measures_for(excerpt.run.n_streams > 1)
         jobs = [((settings.oversubtraction, settings.floor), every)]
         jobs += [(point, [measure]) for point in product(ALPHAS, BETAS)]
         for point, names in jobs:

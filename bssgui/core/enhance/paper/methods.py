@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy.fft import next_fast_len
 
-from bssgui.core.enhance.method import Job, Method
+from bssgui.core.enhance.method import Learning, Method
 from bssgui.core.enhance.paper.alignment import speech_first
 from bssgui.core.enhance.paper.beamformers import (
     Separation,
@@ -17,11 +17,11 @@ from bssgui.core.enhance.paper.beamformers import (
 )
 from bssgui.core.enhance.paper.higher_order import higher_order_ica
 from bssgui.core.enhance.paper.planes import separate, to_planes
-from bssgui.core.enhance.paper.score import kurtosis, kurtosis_score
+from bssgui.core.enhance.paper.score import TOP_BINS, kurtosis, kurtosis_score
 from bssgui.core.enhance.paper.second_order import second_order_ica
 from bssgui.core.enhance.paper.threshold import AutoThreshold, voice_band_swing
 from bssgui.core.enhance.records import Decision, FilterKind, Filters
-from bssgui.core.settings import Settings
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.spectra import apply_weights, power
 from bssgui.core.stft import Framing
 
@@ -46,7 +46,6 @@ class BlockMethod(Method):
 
     default_rate = 8000
     block_seconds = 3.0
-    min_channels = 2
 
     def __init__(
         self, settings: Settings, framing: Framing, n_channels: int, positions: np.ndarray | None
@@ -55,7 +54,7 @@ class BlockMethod(Method):
         self._initial = initial_separation(framing, n_channels, positions)
         self._separation = self._initial
         self._kind = FilterKind.INITIAL
-        self._learning: Job[Separation] | None = None
+        self._learning: Learning[Separation] | None = None
         self._threshold = AutoThreshold()
         self._frames: list[np.ndarray] = []
         # The first frames reach back before the first sample, which would look like an onset.
@@ -79,6 +78,11 @@ class BlockMethod(Method):
         """Eq. 11, as a gain on the primary path, whose phase is kept."""
         left = 1 - np.float32(oversubtraction) * noise_ratio
         return np.sqrt(np.maximum(left, 0)) + np.float32(floor) * (left < 0)
+
+    @staticmethod
+    def explain(kurtosis: np.ndarray, frequencies: np.ndarray) -> tuple[np.ndarray, str]:
+        widest = np.argsort(np.ptp(kurtosis, axis=0))[-TOP_BINS:]
+        return widest, "K_s is the mean gap between the outputs at the marks, where it is widest."
 
     def close_block(self) -> Decision:
         spectra = np.concatenate(self._frames)[self._padded_frames :]

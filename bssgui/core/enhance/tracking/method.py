@@ -5,9 +5,9 @@ from scipy import fft
 
 from bssgui.core.enhance.method import Method
 from bssgui.core.enhance.records import Decision, FilterKind, Filters
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.enhance.tracking.frames import new_tracker, track
-from bssgui.core.enhance.tracking.presence import WINDOW_SECONDS, AutoThreshold
-from bssgui.core.settings import Settings
+from bssgui.core.enhance.tracking.presence import VOICE_BAND_HZ, WINDOW_SECONDS, AutoThreshold
 from bssgui.core.stft import Framing
 
 _STEERING_SNR, _LEAST_STEERING_SHARE = 1.0, 0.25
@@ -18,7 +18,6 @@ class Tracking(Method):
 
     default_rate = 16000
     block_seconds = WINDOW_SECONDS
-    min_channels = 1
 
     def __init__(
         self, settings: Settings, framing: Framing, n_channels: int, positions: np.ndarray | None
@@ -68,6 +67,14 @@ class Tracking(Method):
             self._kind = FilterKind.HELD
         steering = self._steering() if self.positions is not None else None
         return Decision(score, threshold, voiced, kurtosis, steering)
+
+    @staticmethod
+    def explain(kurtosis: np.ndarray, frequencies: np.ndarray) -> tuple[np.ndarray, str]:
+        low, high = np.searchsorted(frequencies, VOICE_BAND_HZ)
+        return low + np.argsort(kurtosis[:, low:high].max(axis=0))[-25:], (
+            "K_s follows the kurtosis from {} to {} Hz, where the highest are marked. Loud and "
+            "pitched sound counts most.".format(*VOICE_BAND_HZ)
+        )
 
     def _steering(self) -> np.ndarray:
         """Zero in the bins that have held little of the talker, where it would point anywhere."""

@@ -7,7 +7,8 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from bssgui.core.settings import Settings
+from bssgui.core.enhance.methods import METHODS
+from bssgui.core.enhance.settings import Settings
 
 _ONE_GESTURE_SECONDS = 0.6
 
@@ -46,6 +47,7 @@ class Tuning(QObject):
         super().__init__()
         self.settings = Settings()
         self.pins: dict[str, Settings] = {}
+        self._thresholds: dict[str, float | None] = {}
         self.history = QUndoStack(self)
 
     def put(self, settings: Settings) -> None:
@@ -65,9 +67,9 @@ class Tuning(QObject):
         self.adopt(replace(self.settings, **fields), gesture=name)
 
     def choose_method(self, method: str) -> None:
-        """Tracking scores on a scale of its own, so a K_th does not carry over to or from it."""
-        keeps = "tracking" not in (method, self.settings.method)
-        threshold = self.settings.kurtosis_threshold if keeps else None
+        """Each scale of scores has a K_th of its own, which is kept until it is used again."""
+        self._thresholds[self.settings.row.score_scale] = self.settings.kurtosis_threshold
+        threshold = self._thresholds.get(METHODS[method].score_scale)
         self.edit(method=method, kurtosis_threshold=threshold)
 
     def reset(self) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
-from bssgui.gui.shell.preferences import Preferences
+from bssgui.gui.preferences import Preferences
 
 AUDIO_FILTER = "Audio (*.wav *.flac *.aif *.aiff *.ogg *.opus *.mp3 *.m4a *.rf64 *.w64 *.caf)"
 ANY_FILTER = "All files (*)"

@@ -1,0 +1,86 @@
+"""Separation as a stage: from an input's own channels to one track for each talker."""
+
+from collections.abc import Callable
+from math import inf
+
+import numpy as np
+
+from bssgui.core.separate.framing import framing_of
+from bssgui.core.separate.methods import METHODS
+from bssgui.core.separate.options import DEFAULT_ITERATIONS, SeparationOptions, check_sources
+from bssgui.core.stage import Stage
+from bssgui.runtime.inputs.front import Front
+from bssgui.runtime.inputs.microphones import Microphones
+
+
+class SeparateStage(Stage):
+    """Gives `(n, sources)` tracks, after the first microphone if `with_input`.
+
+    Unless it is online, they all come from `flush`, which reports to `progress`.
+    """
+
+    def __init__(
+        self,
+        options: SeparationOptions,
+        rate: int,
+        microphones: Microphones,
+        progress: Callable[[float], None] = lambda done: None,
+        with_input: bool = False,
+    ) -> None:
+        check_sources(options.sources, len(microphones.candidates))
+        self._options, self._microphones = options, microphones
+        self._progress, self._with_input = progress, with_input
+        self._front = Front(microphones, rate)
+        self._framing = framing_of(rate, options.n_fft)
+        self._n_found = min(options.sources, self._front.width)
+        self._method = METHODS[options.method].load(options.online)
+        self._chain = None
+        self._waiting: list[np.ndarray] = []
+        """The input whose tracks are still to come."""
+        self.delay = self._front.delay if self._n_found == 1 else inf
+        if options.online and self._n_found > 1:
+            self._chain = self._method(self._framing, self._front.width, self._n_found)
+            self.delay = self._front.delay + self._chain.delay / rate
+
+    def push(self, chunk: np.ndarray) -> np.ndarray:
+        return self._lay_out(self._separate(self._front.push(chunk)))
+
+    def flush(self) -> np.ndarray:
+        tracks = self._separate(self._front.flush())
+        if self._chain:
+            tracks = np.concatenate([tracks, self._chain.flush()])
+        elif self._n_found > 1:
+            self._waiting = [np.concatenate(self._waiting)]
+            iterations = self._options.iterations or DEFAULT_ITERATIONS
+            tracks = self._method(
+                self._waiting[0], self._framing, self._n_found, iterations, self._progress
+            )
+        return self._lay_out(tracks)
+
+    def messages(self) -> list[str]:
+        messages = [*self._microphones.faults, *self._front.messages()]
+        if self._n_found < self._options.sources:
+            where = "track 1" if self._n_found == 1 else f"the first {self._n_found} tracks"
+            messages.append(
+                f"{self._options.sources} talkers need as many working microphones, "
+                f"so everything is on {where}."
+            )
+        return messages
+
+    def _separate(self, samples: np.ndarray) -> np.ndarray:
+        if self._with_input or self.delay == inf:
+            self._waiting.append(samples)
+        if self._chain:
+            return self._chain.push(samples)
+        return samples if self._n_found == 1 else samples[:0, : self._n_found]
+
+    def _lay_out(self, tracks: np.ndarray) -> np.ndarray:
+        if n_empty := self._options.sources - self._n_found:
+            tracks = np.pad(tracks, ((0, 0), (0, n_empty)))
+        if not self._with_input:
+            return tracks
+        heard = self._waiting[0][:0]
+        if len(tracks):
+            heard, rest = np.split(np.concatenate(self._waiting), [len(tracks)])
+            self._waiting = [rest]
+        return np.column_stack([heard[:, 0], tracks])
