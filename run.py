@@ -14,6 +14,7 @@ import shutil
 import subprocess
 import sys
 import venv
+from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -33,8 +34,13 @@ JOBS = {
 
 
 def call(*command: object, folder: Path | None = None) -> None:
-    if status := subprocess.run(list(map(str, command)), cwd=folder).returncode:
-        sys.exit(status)
+    with subprocess.Popen(list(map(str, command)), cwd=folder) as process:
+        while process.returncode is None:
+            # Ctrl-C reaches the child too, which may have a recording to finish.
+            with suppress(KeyboardInterrupt):
+                process.wait()
+    if process.returncode:
+        sys.exit(process.returncode)
 
 
 def install_system_packages(wanted: list[str]) -> None:
@@ -75,6 +81,8 @@ def main(arguments: list[str]) -> None:
     install_system_packages(f"{WINDOW_PACKAGES} {packages}".split())
     install_project(job)
     if not job:
+        if os.name != "nt":  # Become the program, so that every signal reaches it.
+            os.execv(PROGRAMS / "bssgui", [str(PROGRAMS / "bssgui"), *arguments])
         call(PROGRAMS / "bssgui", *arguments)
     for program, *options in commands:
         call(PROGRAMS / program, *options, *arguments[1:], folder=ROOT)

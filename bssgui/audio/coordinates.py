@@ -1,15 +1,12 @@
 """Coordinates files: a small table with one microphone in each row."""
 
-import codecs
-import csv
 import re
-import unicodedata
-from pathlib import Path
 
 import numpy as np
 
+from bssgui.audio.cells import find_delimiter, number, open_text, split
 from bssgui.audio.limits import MAX_CHANNELS
-from bssgui.audio.output_file import PathLike, atomic_output
+from bssgui.audio.output_file import PathLike, write_text
 from bssgui.core.errors import InputError
 
 VERSION = 1
@@ -41,9 +38,7 @@ def save_coordinates(path: PathLike, channels: tuple[int, ...], positions: np.nd
     """Write `channels` (from 0) and their `(n, 2)` positions in metres."""
     check_positions(np.asarray(positions), "This layout")
     rows = (f"{c + 1},{x:.9g},{y:.9g}\n" for c, (x, y) in zip(channels, positions, strict=True))
-    with atomic_output(path) as temporary:
-        header = f"# bssgui array, format {VERSION}\nchannel,x (m),y (m)\n"
-        temporary.write_text(header + "".join(rows), "utf-8")
+    write_text(path, f"# bssgui array, format {VERSION}\nchannel,x (m),y (m)\n" + "".join(rows))
 
 
 def read_coordinates(path: PathLike) -> tuple[tuple[int, ...] | None, np.ndarray]:
@@ -95,42 +90,22 @@ def read_coordinates(path: PathLike) -> tuple[tuple[int, ...] | None, np.ndarray
     if len(set(columns["c"]) & set(range(1, MAX_CHANNELS + 1))) < len(body):
         raise InputError(f"{path} must number its channels from 1 to {MAX_CHANNELS}, each once.")
     order = np.argsort(columns["c"])
-    return tuple(int(number) - 1 for number in columns["c"][order]), positions[order]
+    return tuple(int(each) - 1 for each in columns["c"][order]), positions[order]
 
 
 def _rows(path: PathLike) -> list[tuple[int, list[str]]]:
     """The cells of each line that has any, with the line's number."""
-    try:
-        with Path(path).open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {str(error.strerror).lower()}.") from None
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = unicodedata.normalize(
-        "NFKC", data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
-    )
-    if len(data) > MAX_BYTES or "\0" in text:
-        raise InputError(f"{path} is not a coordinates file: it must be text of at most 64 kB.")
+    with open_text(path, MAX_BYTES, "64 kB for a coordinates file") as file:
+        text = "".join(file)
+        lines = {
+            at: line
+            for at, line in enumerate(text.splitlines(), 1)
+            if line.strip(' \t,;"')[:1] not in ("", "#", "`")
+        }
+        delimiter = find_delimiter(list(lines.values()))
+        rows = [(at, split(line, delimiter)) for at, line in lines.items()]
     if (stated := re.search(r"bssgui array\W+format (\d{1,9})", text)) and int(stated[1]) > VERSION:
         raise InputError(f"{path} was saved by a newer bssgui: update to read it.")
-    lines = [
-        (number, line)
-        for number, line in enumerate(text.splitlines(), 1)
-        if line.strip(' \t,;"')[:1] not in ("", "#", "`")
-    ]
-    last = lines[-1][1].strip() if lines else ""
-    delimiter = next((mark for mark in ";\t," if mark in last), None)
-    if delimiter == "," and re.search(r"\d,\d+ +[-−]?\d", last):  # As in "0,04 0,02".
-        delimiter = None
-    rows = []
-    for number, line in lines:
-        if delimiter:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-        else:
-            cells = re.sub(r" +(?=[(\[])|(?<=\d) +(?=[cm]?m\b)", "", line).split()
-        while cells and not cells[-1].strip():
-            cells.pop()
-        rows.append((number, [cell.strip() for cell in cells]))
     return rows
 
 
@@ -138,9 +113,7 @@ def _number(path: PathLike, line: int, name: str, text: str, unit: str | None) -
     """A cell in metres. A unit in the cell itself overrides its column's."""
     digits = re.sub(r" *[cm]?m$", "", text)
     try:
-        value = float(digits.replace("−", "-").replace(",", "."))
+        value = number(digits, "," if "," in digits else ".")
     except ValueError:
-        value = np.nan
-    if not np.isfinite(value):
-        raise InputError(f'{path}, line {line}: {name} must be a number, not "{text}".')
+        raise InputError(f'{path}, line {line}: {name} must be a number, not "{text}".') from None
     return value * UNITS[text[len(digits) :].strip() or unit or "m"]

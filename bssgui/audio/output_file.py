@@ -1,15 +1,27 @@
 """Writing a file without ever spoiling the one that is there."""
 
 import os
+import re
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from bssgui.core.errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+_HEAD_BYTES = 8192
+# Text for other programs has no room for a mark, so it is known by a form that only we give it.
+_OWN_TEXT = re.compile(
+    rb'\{\s+"format": "bssgui (report|experiment)"'
+    rb"|start,end,score,threshold,voiced,|method,pair,turn,start,end,"
+    rb"|\d+\.\d{7}\t\d+\.\d{7}\tspeech\r?\n"
+    rb"|source 1([,\t]source \d+)*\r?\n[+-]\d\.\d{9}e"
+)
 
 
 def cannot_write(path: PathLike, reason: str | OSError) -> InputError:
@@ -21,6 +33,81 @@ def cannot_write(path: PathLike, reason: str | OSError) -> InputError:
     return InputError(f"Cannot write {path}: {reason}.")
 
 
+def mark(size: int = 0) -> str:
+    """The tag of an output of `size` bytes. An editor may keep the tag, but hardly the size.
+
+    A writer puts `mark()` near the start of its file, and `atomic_output` fills in the size.
+    """
+    return f"bssgui output of {size:015} bytes"
+
+
+def check_outputs(
+    outputs: Iterable[PathLike | None],
+    inputs: Iterable[PathLike | None] = (),
+    overwrite: bool = False,
+) -> None:
+    """Refuse, before any work, outputs that would replace something of the user's.
+
+    Our own outputs may be replaced, and with `overwrite` any file but an input or a running take.
+    """
+    taken = {file_identity(path): path for path in inputs if path}
+    for output in filter(None, outputs):
+        if other := taken.get(file_identity(output)):
+            raise InputError(f"The output {output} would overwrite {other}: choose another name.")
+        taken[file_identity(output)] = output
+        check_replaceable(output)
+        if not (overwrite or is_expendable(Path(output))):
+            raise InputError(
+                f"{output} exists and is not an unchanged output of bssgui: choose another name, "
+                "or replace it with --overwrite."
+            )
+
+
+def is_expendable(path: Path) -> bool:
+    """Whether `path` is missing, empty, or an output of ours that nobody has changed."""
+    try:
+        with path.open("rb") as file:
+            head, size = file.read(_HEAD_BYTES), file.seek(0, os.SEEK_END)
+    except OSError:
+        return not path.exists()
+    return not size or mark(size).encode() in head or bool(_OWN_TEXT.match(head))
+
+
+def check_replaceable(path: PathLike) -> None:
+    """Refuse a folder, a read-only file, or one that any bssgui is recording to."""
+    with reporting(path):
+        if not Path(path).exists():
+            return
+        if not Path(path).is_file():
+            raise cannot_write(path, "it is a folder or a device, not a file")
+        if not os.access(path, os.W_OK):
+            raise cannot_write(path, "it is read-only")
+        with Path(path).open("rb") as file:
+            lock(file, path)
+
+
+def lock(file: IO[bytes], path: PathLike) -> None:
+    """Hold a take against other writers until it is closed. Windows does so for any open file."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise cannot_write(path, "it is being recorded") from None
+        except OSError:
+            pass  # Some network drives have no locks.
+
+
+@contextmanager
+def reporting(path: PathLike) -> Iterator[None]:
+    """Turn the system's errors in writing `path` into a sentence."""
+    try:
+        yield
+    except OSError as error:
+        raise cannot_write(path, error) from None
+
+
 @contextmanager
 def atomic_output(path: PathLike) -> Iterator[Path]:
     """Yield an empty temporary file that becomes `path` only if the block ends without error.
@@ -29,20 +116,25 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
     """
     target = Path(os.path.realpath(path))
     temporary = target.parent / f".bssgui-{secrets.token_hex(6)}{target.suffix}"
-    try:
-        if target.exists():
-            if not target.is_file():
-                raise cannot_write(path, "it is a folder or a device, not a file")
-            if not os.access(target, os.W_OK):
-                raise cannot_write(path, "it is read-only")
+    check_replaceable(path)
+    with reporting(path):
         temporary.touch(exist_ok=False)
-    except OSError as error:
-        raise cannot_write(path, error) from None
     try:
         yield temporary
+        with temporary.open("r+b") as file:
+            if (at := file.read(_HEAD_BYTES).find(mark().encode())) >= 0:
+                file.seek(at)
+                file.write(mark(temporary.stat().st_size).encode())
+                file.flush()
+            os.fsync(file)  # Network drives report a full disk only now.
+        check_replaceable(path)
         if target.exists():
             shutil.copymode(target, temporary)
         temporary.replace(target)
+    except InputError as error:
+        if str(temporary) not in str(error):
+            raise
+        raise InputError(str(error).replace(str(temporary), str(path))) from None
     except OSError as error:
         if isinstance(error, BrokenPipeError) or str(error.filename or temporary) != str(temporary):
             raise  # It is about some other file that the block used.
@@ -51,17 +143,16 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
+def write_text(path: PathLike, text: str) -> None:
+    with atomic_output(path) as temporary:
+        # A file name that is not valid Unicode becomes a JSON escape, and so survives.
+        temporary.write_text(text, "utf-8", errors="backslashreplace")
+
+
 def file_identity(path: PathLike) -> object:
     """Equal for all the names of one file, whether it exists yet or not."""
-    try:
+    with suppress(OSError):
         status = Path(path).stat()
-    except OSError:
-        return os.path.normcase(os.path.realpath(path))
-    return status.st_dev, status.st_ino
-
-
-def refuse_overwriting(output: PathLike, *inputs: PathLike | None) -> None:
-    """Raise InputError if `output` is one of `inputs`, under whatever name."""
-    for other in filter(None, inputs):
-        if file_identity(output) == file_identity(other):
-            raise InputError(f"The output {output} would overwrite {other}: choose another name.")
+        if status.st_ino:  # Some network drives give every file the number 0.
+            return status.st_dev, status.st_ino
+    return os.path.normcase(os.path.realpath(path))

@@ -1,192 +1,218 @@
-"""Columns of numbers in a CSV file, as spreadsheets save them."""
+"""Columns of numbers in a CSV file, as spreadsheets and instruments save them."""
 
-import codecs
-import csv
 import re
-import unicodedata
+from array import array
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
+from bssgui.audio.cells import decimal_mark, find_delimiter, is_number, number, open_text, split
 from bssgui.audio.output_file import PathLike, atomic_output
 from bssgui.core.errors import InputError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_TABLE_BYTES = 200_000_000
-_LOOK_AHEAD = 200
-# Typeset minus signs, and the spaces and apostrophes that group digits or mark a cell as text.
-_PLAIN = str.maketrans("−–", "--", " '’")
-_NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?")
-_SPOILT = re.compile(r"\d|^#|^-?(|nan|inf|infinity|n/?a|null|none)$", re.IGNORECASE)
-_GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
+_LOOK_AHEAD = 400
+_BATCH_CELLS = 10_000
+_SPOILT = re.compile(r"[-+]?\d.*|#.*||-?(nan|inf|infinity|n/?a|null|none)", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand |sub)?(total|sum|mean|average)s?:?", re.IGNORECASE)
+_UNIT = re.compile(r"|[(\[].*|[mμunk]?(s|V|A|g|Pa|Hz)|-|(?i:volts?|sec(onds?)?)")
+_TIME = re.compile(r"(t|time\w*|sec(onds?)?|index|sample|row)\b", re.IGNORECASE)
 
 
-def read_table(path: PathLike) -> np.ndarray:
-    """Float64 `(n_rows, n_columns)`. Titles, a header, notes and empty cells may surround it."""
-    lines = _read_lines(path)
-    delimiter = max("\t;|, ", key=lambda each: _fit(lines[:_LOOK_AHEAD], each))
-    values = _plain_values(lines, delimiter)
-    if values is None:
-        values = _untidy_values(path, lines, delimiter)
-    if values.shape[1] == 2 and len(values) > 20 and _counts_rows(values[:, 0]):
-        raise InputError(
-            f"The first column of {path} only counts rows or time, which leaves one channel."
-        )
-    return values[:, 1:] if values.shape[1] == 3 and _counts_rows(values[:, 0]) else values
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns count from 1, as the file shows them.
+
+    `signals` are the columns of numbers that do not just count rows or time.
+    """
+
+    path: PathLike
+    names: tuple[str, ...]
+    signals: tuple[int, ...]
+    _numeric: tuple[int, ...]
+    _values: np.ndarray
+    _faults: dict[int, str]
+
+    def take(self, numbers: Sequence[int] | None = None) -> np.ndarray:
+        """Float64 `(n_rows, len(numbers))`. Only these columns must be unspoilt."""
+        if numbers is None and len(numbers := self.signals) < 2:
+            raise InputError(
+                f"A column of {self.path} only counts rows or time, which leaves one channel."
+            )
+        for each in numbers:
+            if each not in self._numeric:
+                listed = ", ".join(f"{n} ({self.names[n - 1]})" for n in self.signals)
+                raise InputError(
+                    f"{self.path} has no numbers in column {each}: choose from {listed}."
+                )
+            if each in self._faults:
+                raise InputError(f"{self.path}, {self._faults[each]}.")
+        places = [self._numeric.index(each) for each in numbers]
+        if places == list(range(places[0], places[-1] + 1)):
+            return self._values[:, places[0] : places[-1] + 1]
+        return self._values[:, places]
+
+
+def read_table(path: PathLike) -> Table:
+    """Titles, an instrument's settings, a header, notes and empty cells may surround the table."""
+    with open_text(path, MAX_TABLE_BYTES, f"{MAX_TABLE_BYTES // 10**6} MB") as lines:
+        head = list(islice(lines, _LOOK_AHEAD))
+        body = _Body(path, head)
+        body.read(chain(head[body.start :], lines))
+    values = np.frombuffer(body.values).reshape(-1, len(body.columns))
+    names = tuple(name or f"column {at}" for at, name in enumerate(body.names, 1))
+    numeric = tuple(at + 1 for at in body.columns)
+    signals = tuple(
+        n for n, column in zip(numeric, values.T, strict=True)
+        if not _counts_rows(column, names[n - 1], 3 if len(numeric) > 2 else 21)
+    )  # fmt: skip
+    return Table(path, names, signals, numeric, values, body.faults)
 
 
 def write_table(path: PathLike, values: np.ndarray, names: tuple[str, ...]) -> None:
     delimiter = "\t" if Path(path).suffix.lower() == ".tsv" else ","
     with atomic_output(path) as temporary:
-        np.savetxt(temporary, values, "%.9g", delimiter, header=delimiter.join(names), comments="")
+        np.savetxt(temporary, values, "%+.9e", delimiter, header=delimiter.join(names), comments="")
 
 
-class _CellError(Exception):
-    """Holds the cell's index and what is wrong with it."""
+class _Body:
+    """Finds the table among the first lines, and then reads it a batch at a time."""
 
+    def __init__(self, path: PathLike, head: list[str]) -> None:
+        self._path, self._delimiter = path, find_delimiter(head)
+        rows = [self._cells(line) for line in head]
+        shapes = [tuple(at for at, cell in enumerate(row) if is_number(cell)) for row in rows]
+        filled = [shape for shape in shapes if len(shape) >= 2]
+        if not filled:
+            raise InputError(
+                f"{path} has no row with two numbers: it needs one column per channel."
+            )
+        later = Counter(filled[len(filled) // 2 :])
+        self.columns = max(later, key=lambda shape: (later[shape], len(shape)))
+        data = [at for at, shape in enumerate(shapes) if {*shape} >= {*self.columns}]
+        self.start = self._first_row(rows, data)
+        self._width = max(len(rows[at]) for at in data if at >= self.start)
+        self._above = [row for row in rows[: self.start] if row]
+        self.names = self._names(head[: self.start])
+        self.values = array("d")
+        self.faults: dict[int, str] = {}
+        self._decimal: str | None = None
+        self._note: tuple[int, list[str]] | None = None
 
-def _plain_values(lines: list[str], delimiter: str) -> np.ndarray | None:
-    """Bare numbers under at most a header, which NumPy reads many times as fast."""
-    has_header = not _fit(lines[:1], delimiter, n_numbers=1)
-    # Between semicolons, 1.234 may be a number of thousands.
-    if delimiter == ";" or not _fit(lines[has_header : has_header + 1], delimiter):
-        return None
-    try:
-        values = np.loadtxt(
-            lines[has_header:], delimiter=delimiter.strip(" ") or None, comments=None, ndmin=2
-        )
-    except ValueError:
-        return None
-    return values if values.shape[1] > 1 and np.isfinite(values).all() else None
+    def _cells(self, line: str) -> list[str]:
+        return [] if re.match(r"\s*(#\s|%|//)", line) else split(line, self._delimiter)
 
+    def _in_columns(self, row: list[str]) -> list[str]:
+        return [row[at] if at < len(row) else "" for at in self.columns]
 
-def _untidy_values(path: PathLike, lines: list[str], delimiter: str) -> np.ndarray:
-    try:
-        rows = _split(lines, delimiter)
-    except csv.Error as error:
-        raise InputError(f"{path} is not a CSV file: {error}.") from None
-    start = next((at for at, row in enumerate(rows) if _starts_data(row)), None)
-    if start is None:
-        raise InputError(f"{path} has no row with two numbers: it needs one column per channel.")
-    columns = sorted({at for row in rows[start:][:_LOOK_AHEAD] for at in _numeric(row)})
-    while start and _is_spoilt_data(rows[start - 1], columns):
-        start -= 1
-    stop = next(at for at in range(len(rows), 0, -1) if _numeric(rows[at - 1]))
-    numbers = [at for at in range(start, stop) if _holds_data(rows[at])]
-    width = columns[-1] + 1
-    for at in numbers:
-        row = rows[at]
-        if len(row) < width:
-            row += [""] * (width - len(row))
-        elif len(row) > width and _numeric(row[width:]):
-            raise InputError(f"{path}, line {at + 1}, has more numbers than the lines above it.")
-    cells = [rows[at][column] for at in numbers for column in columns]
-    try:
-        return _parse(cells, delimiter).reshape(-1, len(columns))
-    except _CellError as error:
-        index, reason = error.args
-        raise InputError(f"{path}, line {numbers[index // len(columns)] + 1}: {reason}") from None
+    def _is_data(self, row: list[str]) -> bool:
+        """Data may have lost a number, but unlike a title such as "Rate,16000" it has no words."""
+        cells = self._in_columns(row)
+        rest = [cell for cell in cells if not (is_number(cell) or _SPOILT.fullmatch(cell))]
+        return any(cells) and len(rest) < len(cells) and all(re.search(r"\d$", c) for c in rest)
 
+    def _first_row(self, rows: list[list[str]], data: list[int]) -> int:
+        # Settings such as "Range,5,5" can look like data, but a header follows them.
+        bare = [at for at in data if all(map(is_number, rows[at]))]
+        headers = [
+            at for at, row in enumerate(rows[: min([data[len(data) // 2], *bare[1:2]])])
+            if not any(map(_SPOILT.fullmatch, self._in_columns(row))) and row not in rows[:at]
+        ]  # fmt: skip
+        start = next(at for at in data if at > max(headers, default=-1))
+        while start and len(rows[start - 1]) == len(rows[start]) and self._is_data(rows[start - 1]):
+            start -= 1
+        if rows[start] == ["", *map(str, range(len(rows[start]) - 1))] and start != data[-1]:
+            return start + 1  # A data frame without names is saved under ",0,1".
+        return start
 
-def _read_lines(path: PathLike) -> list[str]:
-    try:
-        if Path(path).stat().st_size > MAX_TABLE_BYTES:
-            raise InputError(f"{path} is larger than {MAX_TABLE_BYTES // 10**6} MB, the CSV limit.")
-        raw = Path(path).read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {(error.strerror or '').lower()}.") from None
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = raw.decode("utf-16" if wide else "utf-8-sig", "replace")
-    if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text: save it as CSV UTF-8.")
-    return unicodedata.normalize("NFKC", text).splitlines()
+    def _names(self, lines: list[str]) -> list[str]:
+        rows = [row for line in lines if (row := split(line.lstrip("#% "), self._delimiter))]
+        if len(rows) > 1 and all(map(_UNIT.fullmatch, rows[-1])) and len(rows[-2]) == self._width:
+            rows.pop()
+        return rows[-1] if rows and len(rows[-1]) == self._width else [""] * self._width
 
+    def read(self, lines: Iterator[str]) -> None:
+        at = self.start + 1
+        while batch := list(islice(lines, _BATCH_CELLS // self._width + 1)):
+            values = self._plain(batch) if not self._note else None
+            self.values.frombytes((self._untidy(batch, at) if values is None else values).tobytes())
+            at += len(batch)
 
-def _split(lines: list[str], delimiter: str) -> list[list[str]]:
-    if delimiter == " ":
-        return [line.split() for line in lines]
-    return list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-
-
-def _fit(lines: list[str], delimiter: str, n_numbers: int = 2) -> int:
-    """How many lines `delimiter` splits into at least `n_numbers` numbers."""
-    try:
-        return sum(len(_numeric(row)) >= n_numbers for row in _split(lines, delimiter))
-    except csv.Error:
-        return 0
-
-
-def _numeric(row: list[str]) -> list[int]:
-    if row and row[0].lstrip().startswith("#") and " " in row[0]:
-        return []
-    return [at for at, cell in enumerate(row) if _NUMBER.fullmatch(cell.strip().translate(_PLAIN))]
-
-
-def _starts_data(row: list[str]) -> bool:
-    # A data frame without column names is saved under the header ",0,1".
-    return len(_numeric(row)) >= 2 and row != ["", "0", "1"]
-
-
-def _is_spoilt_data(row: list[str], columns: list[int]) -> bool:
-    """Whether a row with one number has lost the other, unlike a title such as "Rate,16000"."""
-    found = _numeric(row)
-    if len(found) != 1 or found[0] not in columns or len(row) <= columns[-1]:
-        return False
-    return all(_SPOILT.search(row[at].strip()) for at in columns)
-
-
-def _holds_data(row: list[str]) -> bool:
-    return bool("".join(row).strip()) and not row[0].startswith("# ")
-
-
-def _counts_rows(column: np.ndarray) -> bool:
-    """Whether a column is a row number or a time: it rises in equal steps."""
-    steps = np.diff(column)
-    return len(steps) > 1 and steps.min() > 0 and steps.max() < 1.5 * steps.min()
-
-
-def _parse(cells: list[str], delimiter: str) -> np.ndarray:
-    plain = "\n".join(cells).translate(_PLAIN).split("\n")
-    if len(plain) == len(cells):
-        decimal = _decimal_mark(plain, delimiter)
-        group = "." if decimal == "," else ","
-        for index, cell in enumerate(plain):
-            if group in cell and not _GROUPED[group].fullmatch(cell.partition(decimal)[0]):
-                raise _CellError(
-                    index,
-                    f'"{cells[index]}" does not fit the decimal mark "{decimal}" of the rest.',
+    def _plain(self, batch: list[str]) -> np.ndarray | None:
+        """Lines of bare numbers, which NumPy reads many times as fast."""
+        text, delimiter = "".join(filter(str.strip, batch)), self._delimiter.strip(" ") or None
+        if self._decimal is None and ("." in text or "," in text.replace(self._delimiter, "")):
+            return None
+        if self._decimal == ",":
+            text = text.replace(".", "?").replace(",", ".")
+        lines = text.splitlines()
+        if delimiter:
+            n_cells = sum(line.rstrip(delimiter).count(delimiter) + 1 for line in lines)
+        else:
+            n_cells = len(text.split())
+        is_regular = lines and n_cells == self._width * len(lines)
+        if is_regular and not _TOTAL.search(lines[-1]):
+            with suppress(ValueError):
+                values = np.loadtxt(
+                    lines, float, None, delimiter, usecols=self.columns, ndmin=2, quotechar='"'
                 )
-        plain = "\n".join(plain).replace(group, "").replace(decimal, ".").split("\n")
-    values = np.empty(len(cells))
-    for index, cell in enumerate(plain):
-        try:
-            values[index] = float(cell)
-        except ValueError:
-            values[index] = np.nan
-    if not (finite := np.isfinite(values)).all():
-        index = int(finite.argmin())
-        text = cells[index].strip()[:40]
-        raise _CellError(index, f'"{text}" is not a number.' if text else "a number is missing.")
-    return values
+                return values if np.isfinite(values).all() else None
+        return None
 
+    def _untidy(self, batch: list[str], first_line: int) -> np.ndarray:
+        rows: list[tuple[int, list[str]]] = []
+        for line, row in enumerate(map(self._cells, batch), first_line):
+            if not row or row in self._above:  # A header may be repeated on every page.
+                continue
+            cells = self._in_columns(row)
+            has_number = self._is_data(row) or is_number(cells[0])
+            if not has_number or any(map(_TOTAL.fullmatch, row[:2])):
+                self._note = self._note or (line, cells)
+                continue
+            if any(map(is_number, row[self._width :])):
+                raise InputError(
+                    f"{self._path}, line {line}, has more numbers than the lines above it."
+                )
+            if self._note:  # Only what follows the table is a note.
+                rows.append(self._note)
+                self._note = None
+            rows.append((line, cells))
+        self._decimal = self._decimal or self._find_decimal(rows)
+        values = np.full((len(rows), len(self.columns)), np.nan)
+        for at, (line, cells) in enumerate(rows):
+            for place, cell in enumerate(cells):
+                try:
+                    values[at, place] = number(cell, self._decimal or ".")
+                except ValueError as error:
+                    self.faults.setdefault(self.columns[place] + 1, f"line {line}: {error}")
+        return values
 
-def _decimal_mark(cells: list[str], delimiter: str) -> str:
-    """The first cell that can be read in only one way decides."""
-    unsure = {}
-    for index, cell in enumerate(cells):
-        mark = cell[max(cell.rfind("."), cell.rfind(",")) :][:1]
-        if mark not in _GROUPED or not _NUMBER.fullmatch(cell):
-            continue
-        if not _GROUPED[mark].fullmatch(cell):
+    def _find_decimal(self, rows: list[tuple[int, list[str]]]) -> str | None:
+        """The first cell that can be read in only one way decides."""
+        numbers = [(line, cell) for line, cells in rows for cell in cells if is_number(cell)]
+        if mark := next(filter(None, (decimal_mark(cell) for _, cell in numbers)), None):
             return mark
-        if cell.count(mark) > 1:
-            return "." if mark == "," else ","
-        unsure[mark] = index
-    if "," in unsure or ("." in unsure and delimiter == ";"):
-        index = max(unsure.values())
-        raise _CellError(
-            index,
-            f'"{cells[index]}" may be a decimal or a number of thousands. '
-            "Save the file without digit grouping, or with more decimals.",
-        )
-    return "."
+        for line, cell in numbers:
+            if "," in cell or ("." in cell and self._delimiter == ";"):
+                raise InputError(
+                    f'{self._path}, line {line}: "{cell}" may be a decimal or a number of '
+                    "thousands. Save the file without digit grouping, or with more decimals."
+                )
+        return None
+
+
+def _counts_rows(column: np.ndarray, name: str, least_rows: int) -> bool:
+    """Whether a column is a row number or a time: it rises evenly, but for rounding."""
+    column = column[:100_000]
+    steps = np.diff(column[np.isfinite(column)])
+    if len(column) < least_rows or not len(steps) or steps.min() < 0 or not steps.any():
+        return False
+    rises = steps[steps > 0]
+    is_even = rises.max() < (2.5 if len(column) > 20 else 1.5) * rises.min()
+    return bool(is_even or _TIME.match(name))

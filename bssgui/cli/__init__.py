@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from bssgui.cli.common import on_interrupt
+from bssgui.cli.common import on_interrupt, tell
 from bssgui.core.errors import InputError
 
 COMMANDS = {
@@ -45,8 +45,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         with on_interrupt():
             return command.run(parser.parse_args(words)) or 0
     except InputError as error:
-        print(f"bssgui: {error}", file=sys.stderr)
+        tell([str(error)])
         return 1
     except KeyboardInterrupt:
-        print("bssgui: interrupted.", file=sys.stderr)
+        tell(["interrupted."])
         return 130

@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 
 def channel_list(text: str) -> tuple[int, ...]:
@@ -34,16 +34,26 @@ def add_device_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device-rate", type=int, metavar="HZ", help="the device's sample rate")
 
 
+def add_overwrite_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--overwrite", action="store_true", help="also replace files that bssgui did not write"
+    )
+
+
 def tell(messages: Iterable[str]) -> None:
     for message in messages:
-        print(f"bssgui: {message}", file=sys.stderr)
+        with suppress(OSError):  # The terminal may have been closed.
+            print(f"bssgui: {message}", file=sys.stderr)
 
 
 @contextmanager
 def on_interrupt(handler: Callable[..., object] = signal.default_int_handler) -> Iterator[None]:
-    """Ctrl-C and a plain `kill` both call `handler`, so that neither leaves a temporary file."""
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
+    """Ctrl-C, a plain `kill` and closing the terminal all call `handler`, unless under nohup."""
+    numbers = []
+    if threading.current_thread() is threading.main_thread():
+        numbers = [signal.SIGINT, signal.SIGTERM]
+        if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+            numbers.append(signal.SIGHUP)
     before = {number: signal.signal(number, handler) for number in numbers}
     try:
         yield

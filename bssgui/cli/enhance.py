@@ -2,14 +2,17 @@
 
 import argparse
 import os
+import signal
 import threading
 from dataclasses import fields, replace
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bssgui.audio.output_file import check_outputs
 from bssgui.cli.common import (
     add_device_arguments,
+    add_overwrite_argument,
     add_wiring_arguments,
     on_interrupt,
     progress_bar,
@@ -38,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", required=True, metavar="OUT", help="the mono file to write, or a folder"
     )
+    add_overwrite_argument(parser)
     add_device_arguments(parser)
     parser.add_argument("--seconds", type=float, metavar="N", help="how long to listen")
     add_wiring_arguments(parser)
@@ -95,18 +99,15 @@ def run(arguments: argparse.Namespace) -> int:
     is_folder |= len(arguments.inputs) > 1 and not output.suffix
     if (arguments.speech or arguments.noise) and (is_folder or not arguments.inputs):
         raise InputError("--speech and --noise go with one input file.")
-    if not arguments.inputs:
-        _from_device(arguments, wiring, settings, protected)
-    elif is_folder:
+    if is_folder and arguments.inputs:
         return _many_files(arguments, wiring, settings, protected)
-    else:
-        _one_file(arguments, wiring, settings, protected)
+    inputs = [*arguments.inputs, arguments.speech, arguments.noise, *protected]
+    check_outputs([output, arguments.report], inputs, arguments.overwrite)
+    (_one_file if arguments.inputs else _from_device)(arguments, wiring, settings)
     return 0
 
 
-def _one_file(
-    arguments: argparse.Namespace, wiring: "Wiring", settings: Settings, protected: list[Path]
-) -> None:
+def _one_file(arguments: argparse.Namespace, wiring: "Wiring", settings: Settings) -> None:
     from bssgui.runtime.inputs.recording import FileRecording
 
     # A bad file is refused before the slow imports.
@@ -115,9 +116,7 @@ def _one_file(
 
     output, report = Path(arguments.output), arguments.report
     with progress_bar(recording.duration) as progress:
-        messages = enhance_recording(
-            recording, wiring, settings, output, report, progress, protected
-        )
+        messages = enhance_recording(recording, wiring, settings, output, report, progress)
     tell(messages)
 
 
@@ -128,8 +127,9 @@ def _many_files(
 
     failures = 0
     results = enhance_files(
-        arguments.inputs, wiring, settings, Path(arguments.output), arguments.report, protected
-    )
+        arguments.inputs, wiring, settings, Path(arguments.output), arguments.report, protected,
+        arguments.overwrite,
+    )  # fmt: skip
     with progress_bar(len(arguments.inputs), "files") as progress:
         for done, (path, messages, succeeded) in enumerate(results, 1):
             tell(message if str(path) in message else f"{path}: {message}" for message in messages)
@@ -140,9 +140,7 @@ def _many_files(
     return 1 if failures else 0
 
 
-def _from_device(
-    arguments: argparse.Namespace, wiring: "Wiring", settings: Settings, protected: list[Path]
-) -> None:
+def _from_device(arguments: argparse.Namespace, wiring: "Wiring", settings: Settings) -> None:
     from bssgui.runtime.enhance.export import enhance_device
     from bssgui.runtime.inputs.device import DeviceChoice
 
@@ -151,9 +149,9 @@ def _from_device(
     choice = DeviceChoice(arguments.device, arguments.device_channels, arguments.device_rate)
     listening, stop = threading.Event(), threading.Event()
 
-    def interrupt(*signal: object) -> None:
-        """Live sound cannot be had again, so the first Ctrl-C ends the recording and keeps it."""
-        if stop.is_set() or not listening.is_set():
+    def interrupt(number: int, frame: object) -> None:
+        """The first Ctrl-C ends the recording in good order. A closing terminal signals twice."""
+        if (stop.is_set() and number == signal.SIGINT) or not listening.is_set():
             raise KeyboardInterrupt
         stop.set()
 
@@ -165,7 +163,7 @@ def _from_device(
 
         messages = enhance_device(
             choice, arguments.seconds, wiring, settings, Path(arguments.output), arguments.report,
-            progress, protected, stop,
+            progress, stop,
         )  # fmt: skip
     tell(messages)
     if stop.is_set():

@@ -5,7 +5,8 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bssgui.cli.common import channel_list, tell
+from bssgui.audio.output_file import check_outputs
+from bssgui.cli.common import add_overwrite_argument, channel_list, tell
 from bssgui.core.errors import InputError
 from bssgui.core.lattice.options import KNOBS, LatticeOptions
 
@@ -23,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", metavar="OUT", help="write the two sources as audio, or as .csv"
     )
+    add_overwrite_argument(parser)
     parser.add_argument(
         "--no-refine", dest="refine", action="store_false", help="give the paper's result"
     )
@@ -39,17 +41,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from bssgui.audio.output_file import refuse_overwriting
     from bssgui.core.lattice.analysis import analyse
     from bssgui.runtime.lattice.files import is_table, read_pair
 
     options = LatticeOptions(**{name: getattr(arguments, name) for name in KNOBS})
-    if arguments.output:
-        refuse_overwriting(arguments.output, arguments.input, arguments.plot)
-        if is_table(arguments.input) and not is_table(arguments.output):
-            raise InputError("A CSV file has no sample rate, so the output must end in .csv too.")
-    if arguments.plot:
-        refuse_overwriting(arguments.plot, arguments.input)
+    check_outputs([arguments.output, arguments.plot], [arguments.input], arguments.overwrite)
+    if arguments.output and is_table(arguments.input) and not is_table(arguments.output):
+        raise InputError("A CSV file has no sample rate, so the output must end in .csv too.")
     recording = read_pair(arguments.input, arguments.channels)
     tell(recording.messages)
     analysis = analyse(recording.samples, options)
@@ -83,8 +81,8 @@ def _write_sources(
 ) -> None:
     import numpy as np
 
-    from bssgui.audio.files import AudioWriter
     from bssgui.audio.table import write_table
+    from bssgui.audio.writer import AudioWriter
     from bssgui.runtime.lattice.files import is_table
 
     samples = recording.samples

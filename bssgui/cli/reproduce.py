@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from bssgui.cli.common import progress_bar, tell
+from bssgui.cli.common import add_overwrite_argument, progress_bar, tell
 from bssgui.cli.simulate import add_knob
 from bssgui.core.enhance.methods import METHODS
 from bssgui.core.errors import InputError
@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", required=True, type=Path, metavar="DIR", help="the folder to write into"
     )
+    add_overwrite_argument(parser)
     parser.add_argument(
         "--speech", type=Path, metavar="DIR",
         help="dry speech, a file or a subfolder for each talker (default: the sample voices)",
@@ -42,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.jobs is not None:
         _JOBS.check(arguments.jobs)
     folder = arguments.output
-    check_folder(folder)
+    check_folder(folder, arguments.overwrite)
     with progress_bar(100, "%") as progress:
         results = run_experiment(
             conditions, arguments.speech, arguments.noise, arguments.methods,

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from bssgui.cli.common import channel_list, progress_bar, tell
+from bssgui.audio.output_file import check_outputs
+from bssgui.cli.common import add_overwrite_argument, channel_list, progress_bar, tell
 from bssgui.core.separate.methods import METHODS
 from bssgui.core.separate.options import DEFAULT_ITERATIONS, SeparationOptions
 
@@ -17,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", required=True, type=Path, metavar="OUT",
         help="the file to write, with one channel per talker",
     )  # fmt: skip
+    add_overwrite_argument(parser)
     parser.add_argument(
         "--sources", type=int, default=SeparationOptions.sources, metavar="N",
         help="how many people talk, at most one per microphone (default: %(default)s)",
@@ -46,6 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
     options = SeparationOptions(
         arguments.sources, arguments.method, arguments.n_fft, arguments.iterations, arguments.online
     )
+    check_outputs([arguments.output], arguments.inputs, arguments.overwrite)
 
     from bssgui.runtime.inputs.recording import FileRecording
     from bssgui.runtime.separate.api import separate_to_file

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bssgui.cli.common import add_overwrite_argument
 from bssgui.core.errors import InputError
 from bssgui.core.settings import MAX_MICROPHONES, Knob
 from bssgui.scenes import editing
@@ -38,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", required=True, type=Path, metavar="DIR", help="the folder to write into"
     )
+    add_overwrite_argument(parser)
     parser.add_argument(
         "--speech", nargs="+", action="extend", metavar="FILE",
         help="one dry recording, or one sample voice, for each talker",
@@ -64,7 +66,8 @@ def run(arguments: argparse.Namespace) -> int:
     from bssgui.scenes.samples import SAMPLE_RATE
 
     rate = SAMPLE_RATE if arguments.rate is None else arguments.rate
-    for name in export_room(_source(arguments), arguments.output, rate):
+    source = _source(arguments)
+    for name in export_room(source, arguments.output, rate, overwrite=arguments.overwrite):
         print(arguments.output / name)
     return 0
 

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from bssgui.audio.files import AudioReader, AudioWriter, read_audio, write_audio
-from bssgui.audio.output_file import atomic_output, refuse_overwriting
+from bssgui.audio.files import AudioReader, read_audio
+from bssgui.audio.output_file import atomic_output, check_outputs
+from bssgui.audio.writer import AudioWriter, write_audio
 from bssgui.core.errors import InputError
 
 
@@ -175,7 +176,7 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, name):
     (tmp_path / name).write_text("old")
     script = f"""if True:
         import resource, numpy
-        from bssgui.audio.files import write_audio
+        from bssgui.audio.writer import write_audio
         resource.setrlimit(resource.RLIMIT_FSIZE, (9999, 9999))
         write_audio({str(tmp_path / name)!r}, numpy.ones(9999), 8000)"""
     result = subprocess.run([sys.executable, "-B", "-c", script], capture_output=True, text=True)
@@ -195,7 +196,7 @@ def test_links_are_followed(tmp_path):
     (tmp_path / "real").write_text("old")
     (tmp_path / "link").symlink_to("real")
     with pytest.raises(InputError, match="would overwrite"):
-        refuse_overwriting(tmp_path / "link", None, tmp_path / "other", tmp_path / "real")
+        check_outputs([tmp_path / "link"], [None, tmp_path / "real"], overwrite=True)
     with atomic_output(tmp_path / "link") as temporary:
         temporary.write_text("new")
     assert (tmp_path / "real").read_text() == "new"

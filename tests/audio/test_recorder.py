@@ -9,6 +9,7 @@ import pytest
 
 from bssgui.audio.files import read_audio
 from bssgui.audio.recorder import Recorder
+from bssgui.audio.wave import WaveFile
 from bssgui.core.errors import InputError
 
 AUDIO = np.linspace(-1, 1, 48000 * 4, dtype="f4").reshape(-1, 4)
@@ -68,7 +69,7 @@ def test_a_recording_killed_past_4_gib_opens_anywhere(tmp_path):
     recorder.write(audio)
     while recorder.seconds < 3:
         time.sleep(0.01)
-    recorder._file.seek(2**28)  # Leaves a hole instead of writing 4 GiB.
+    recorder._file.seek(2**32 + recorder._wave._start)  # Leaves a hole instead of writing 4 GiB.
     recorder.write(audio)
     while recorder.seconds < 6:
         time.sleep(0.01)
@@ -98,8 +99,10 @@ def test_a_full_disk_stops_it_and_keeps_what_was_written(tmp_path):
 
 
 def test_a_stalled_disk_stops_it_instead_of_filling_the_memory(tmp_path, monkeypatch):
-    disk = threading.Event()
-    monkeypatch.setattr("bssgui.audio.recorder.sndfile_command", lambda *command: disk.wait())
+    disk, write = threading.Event(), WaveFile.write
+    monkeypatch.setattr(
+        "bssgui.audio.wave.WaveFile.write", lambda *given: disk.wait() and write(*given)
+    )
     with Recorder(tmp_path / "a.wav", 16000, 4) as recorder:
         for _ in range(20):
             recorder.write(AUDIO)

@@ -26,7 +26,7 @@ def array():
 
 
 def wait_for_output():
-    wait_until(lambda: any(path.stat().st_size > 3e4 for path in Path().glob(".bssgui-*")), 200)
+    wait_until(lambda: any(path.stat().st_size > 3e4 for path in Path().glob("out*.wav")), 200)
 
 
 def test_a_talker_is_found_through_a_device(array, enhance):
@@ -40,7 +40,7 @@ def test_a_talker_is_found_through_a_device(array, enhance):
 
 def test_no_such_device(array, enhance):
     Path("out.wav").write_text("precious")
-    status, (message,) = enhance("--device nonesuch --seconds 1 -o out.wav")
+    status, (message,) = enhance("--device nonesuch --seconds 1 -o out.wav --overwrite")
     assert status == 1 and 'no input device "nonesuch"' in message
     assert Path("out.wav").read_text() == "precious"
 
@@ -54,11 +54,33 @@ def test_an_unplugged_device_leaves_what_was_heard(array, enhance):
     assert np.abs(soundfile.read("out.wav")[0][7000:]).max() > 0.005
 
 
-def test_ctrl_c_ends_the_recording_and_keeps_it(array, folder):
-    command = [sys.executable, "-m", "bssgui", "enhance", *LISTEN.split(), "--seconds", "250"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+def listening(output, **options):
+    words = [*LISTEN.replace("out.wav", output).split(), "--seconds", "250"]
+    command = [sys.executable, "-B", "-m", "bssgui", "enhance", *words]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
+
+
+@pytest.mark.parametrize(
+    ("number", "output", "status"),
+    [("SIGINT", "out.wav", 130), ("SIGHUP", "out.flac", 130), ("SIGKILL", "out.wav", -9)],
+)
+def test_however_it_is_ended_the_take_is_kept(array, folder, number, output, status):
+    with listening(output) as process:
         wait_for_output()
-        process.send_signal(signal.SIGINT)
-        assert "out.wav holds what was heard" in process.stderr.read()
-    assert process.returncode == 130
-    assert 0.4 < soundfile.info("out.wav").duration < 250
+        process.send_signal(getattr(signal, number))
+        assert (f"{output} holds what was heard" in process.stderr.read()) == (status == 130)
+    assert process.returncode == status
+    assert 0.4 < soundfile.info(output).duration < 250
+    assert [path.name for path in Path().glob("out*")] == [output]
+
+
+def test_a_full_disk_ends_the_recording_and_keeps_it(array, folder):
+    import resource
+
+    with listening("out.wav") as process:
+        wait_for_output()
+        limit = Path("out.wav").stat().st_size + 30001
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (limit, limit))
+        assert "disk is full" in process.stderr.read()
+    assert process.returncode == 1
+    assert soundfile.info("out.wav").frames > limit / 4 - 100

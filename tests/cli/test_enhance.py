@@ -58,7 +58,7 @@ def test_the_report_as_a_table_and_as_labels(enhance):
         {key: "" if value is None else str(value) for key, value in block.items()}
         for block in report()["blocks"]
     ]
-    assert Path("r.txt").read_text() == "2.976000\t12.000000\tspeech\n"
+    assert Path("r.txt").read_text() == "2.9760000\t12.0000000\tspeech\n"
 
 
 def test_a_preset_is_the_start_and_options_override_it(enhance):
@@ -149,7 +149,7 @@ def test_bad_input_gets_one_sentence_and_changes_no_file(enhance, folder, comman
     Path("text.wav").write_text("not audio")
     Path("out.wav").write_text("precious")
     before = contents(folder)
-    status, (message,) = enhance(f"-o out.wav {command}")
+    status, (message,) = enhance(f"-o out.wav --overwrite {command}")
     assert status == 1 and cause in message
     assert contents(folder) == before
 
@@ -188,6 +188,7 @@ def test_an_interrupted_run_leaves_the_old_output(folder, inputs, output, number
     Path("out/a.wav").write_text("precious")
     slowly = ["--method", "conventional", "--iterations", "500"]
     command = [sys.executable, "-m", "bssgui", "enhance", *inputs, "-o", output, *slowly]
+    command.append("--overwrite")
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         wait_until(lambda: any(p.stat().st_size > 2e5 for p in Path("out").iterdir()), 200)
         process.send_signal(number)

@@ -63,7 +63,7 @@ def test_the_command_writes_figures_and_numbers_that_agree(qapp, tmp_path, capsy
     gated, conventional = np.reshape([p["nrr"] for p in periods], (2, 2, 5)).mean(axis=1)
     assert gated[1] > conventional[1] + 1.5
     assert min(gated[3:].min(), conventional[3:].min()) > 3  # The baseline catches up.
-    summary = (tmp_path / "summary.md").read_text("utf-8")
+    summary = (tmp_path / "summary.md").read_text("utf-8").partition("-->\n")[2]
     assert summary == capsys.readouterr().out and f" {gated[1]:.1f} " in summary
     for name in "figure6", "figure7":
         assert "<image" not in (tmp_path / f"{name}.svg").read_text("utf-8")
@@ -126,7 +126,7 @@ def test_bad_options_are_refused(tmp_path, capsys, words, cause):
 def test_somebody_elses_results_are_not_replaced(tmp_path, capsys):
     (tmp_path / "results.csv").write_text("mine")
     assert main(["reproduce", "-o", str(tmp_path)]) == 1
-    assert "results.csv is not from this experiment" in capsys.readouterr().err
+    assert "results.csv exists and is not an unchanged output" in capsys.readouterr().err
 
 
 def test_cancelling_or_an_error_ends_every_process():

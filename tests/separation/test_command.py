@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 from bssgui import separate
-from bssgui.audio.files import AudioWriter
+from bssgui.audio.writer import AudioWriter
 from bssgui.cli import main
 from tests.separation.parties import RATE, party
 

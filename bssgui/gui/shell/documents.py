@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QApplication
 
-from bssgui.audio.output_file import refuse_overwriting
+from bssgui.audio.output_file import check_outputs
 from bssgui.core.errors import InputError
 from bssgui.gui.timeline.view import LONGEST_SPAN, SHORTEST_SPAN
 from bssgui.gui.widgets.figure import FIGURE_FILTER
@@ -106,7 +106,7 @@ class Documents:
         stem = workspace.source.paths[0].stem if isinstance(workspace.source, FileSource) else ""
         path = self._ask.new_file(title, filters, f"{stem}-{ending}" if stem else ending)
         if path:
-            refuse_overwriting(path, *workspace.files())
+            check_outputs([path], workspace.files(), overwrite=True)  # The dialog has asked.
         return path
 
     def save_workspace(self) -> None:

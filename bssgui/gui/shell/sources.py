@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QMenu
 
+from bssgui.audio.output_file import check_outputs
 from bssgui.core.errors import InputError
 from bssgui.gui.asking import AUDIO_FILTER
 from bssgui.gui.shell.devices import DeviceDialog, InputDialog
@@ -183,6 +184,7 @@ class Sources:
             raise InputError("The enhancer is still getting ready: record in a moment.")
         elif raw := self._ask.new_file("Record the raw channels to", "WAV (*.wav)", "take.wav"):
             workspace = raw.with_name(f"{raw.stem}-workspace.json")
+            check_outputs([raw, output_path(raw), workspace], overwrite=True)
             taken = " and ".join(p.name for p in (output_path(raw), workspace) if p.exists())
             if not taken or self._ask.agrees(f"This also replaces {taken}. Go on?"):
                 # It knows the array and the settings, so opening it shows the same again.

@@ -1,17 +1,20 @@
 """Saving plots as pictures."""
 
+import struct
+import zlib
 from pathlib import Path
 
-from PySide6.QtCore import QRectF, QSize
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtCore import QBuffer, QRectF, QSize
+from PySide6.QtGui import QImage, QImageWriter, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsView
 
-from bssgui.audio.output_file import atomic_output
+from bssgui.audio.output_file import atomic_output, mark
 from bssgui.core.errors import InputError
 
 FIGURE_FILTER = "PNG picture (*.png);;SVG drawing (*.svg)"
 _PNG_SCALE = 2
+_PNG_HEADER_BYTES = 33
 
 
 def save_figure(view: QGraphicsView, path: Path) -> None:
@@ -19,19 +22,31 @@ def save_figure(view: QGraphicsView, path: Path) -> None:
     kind, size = path.suffix.lower(), view.viewport().size()
     if kind not in (".png", ".svg"):
         raise InputError(f"A figure's name must end in .png or .svg, unlike {path.name}.")
+    # Qt does not notice a full disk, so it draws into memory.
+    buffer = QBuffer()
+    if kind == ".png":
+        image = QImage(size * _PNG_SCALE, QImage.Format.Format_RGB32)
+        _paint(view, QPainter(image), image.size())
+        QImageWriter(buffer, b"png").write(image)
+    else:
+        drawing = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # Tiny 1.2 cannot clip.
+        drawing.setOutputDevice(buffer)
+        drawing.setDescription(mark())
+        drawing.setSize(size)
+        drawing.setViewBox(QRectF(0, 0, size.width(), size.height()))
+        drawing.setResolution(view.logicalDpiX())
+        _paint(view, QPainter(drawing), size)
+    data = bytes(buffer.data().data())
     with atomic_output(path) as temporary:
-        if kind == ".png":
-            image = QImage(size * _PNG_SCALE, QImage.Format.Format_RGB32)
-            _paint(view, QPainter(image), image.size())
-            if not image.save(str(temporary)):
-                raise InputError(f"Cannot write {path}.")
-        else:
-            drawing = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # Tiny 1.2 cannot clip.
-            drawing.setFileName(str(temporary))
-            drawing.setSize(size)
-            drawing.setViewBox(QRectF(0, 0, size.width(), size.height()))
-            drawing.setResolution(view.logicalDpiX())
-            _paint(view, QPainter(drawing), size)
+        temporary.write_bytes(_marked_png(data) if kind == ".png" else data)
+
+
+def _marked_png(data: bytes) -> bytes:
+    """A PNG's text has a checksum, so the size cannot be filled in afterwards."""
+    name = b"tEXtComment\0"
+    chunk = name + mark(len(data) + len(name) + len(mark()) + 8).encode()
+    framed = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    return data[:_PNG_HEADER_BYTES] + framed + data[_PNG_HEADER_BYTES:]
 
 
 def _paint(view: QGraphicsView, painter: QPainter, size: QSize) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-from bssgui.audio.output_file import cannot_write, file_identity
+from bssgui.audio.output_file import cannot_write, check_outputs, file_identity
 from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
 from bssgui.runtime.enhance.export import enhance_recording
@@ -24,6 +24,7 @@ def enhance_files(
     folder: Path,
     report_folder: Path | None = None,
     protected: Sequence[Path] = (),
+    overwrite: bool = False,
 ) -> Iterator[tuple[Path, list[str], bool]]:
     """Write NAME.wav for each input. Yields each path with its messages and whether it worked."""
     names: dict[str, Path] = {}
@@ -50,8 +51,9 @@ def enhance_files(
         targets = [file_identity(target) for target in (output, report) if target]
         at_risk = [kept[target] for target in targets if target in kept]
         try:
+            check_outputs([output, report], at_risk, overwrite)
             messages = enhance_recording(
-                FileRecording([path]), wiring, settings, output, report, stop_if_cancelled, at_risk
+                FileRecording([path]), wiring, settings, output, report, stop_if_cancelled
             )
         except CancelledError:
             raise

@@ -36,10 +36,12 @@ def read_pair(path: PathLike, channels: tuple[int, ...] | None) -> Recording:
     """The whole of two channels. Without `channels`, an audio file gives its first two."""
     name = Path(path).name
     if is_table(path):
-        table = Recording(name, read_table(path), None)
-        if channels is None and (width := table.samples.shape[1]) > 2:
+        table = read_table(path)
+        if channels is None and (width := len(table.signals)) > 2:
             raise InputError(f"{path} has {width} columns of numbers: choose two with --channels.")
-        return Recording(name, table.pair(channels or (1, 2)), None)
+        if channels is not None:
+            _indices(name, channels, len(table.names))
+        return Recording(name, table.take(channels), None)
     with AudioReader(path) as reader:
         wanted = _indices(name, channels or (1, 2), reader.n_channels)
         too_long = InputError(f"{path} is longer than the limit of {MAX_FILE_SAMPLES:,} samples.")
@@ -59,7 +61,7 @@ def read_beginning(path: PathLike, n_samples: int) -> Recording:
     """Up to `n_samples` of every channel of a mixture."""
     name = Path(path).name
     if is_table(path):
-        samples, rate, messages = read_table(path), None, []
+        samples, rate, messages = read_table(path).take(), None, []
     else:
         with AudioReader(path) as reader:
             _indices(name, (1, 2), reader.n_channels)

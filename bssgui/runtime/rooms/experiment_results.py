@@ -9,15 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bssgui.audio.output_file import atomic_output, cannot_write
+from bssgui.audio.output_file import cannot_write, check_outputs, mark, write_text
 from bssgui.core.enhance.settings import Settings
-from bssgui.core.errors import InputError
 from bssgui.runtime.rooms.export import make_folder
 from bssgui.runtime.storage.documents import (
-    load_document,
     save_document,
     settings_to_fields,
-    write_text,
 )
 from bssgui.scenes.paper import N_PERIODS, PERIOD_SECONDS, Conditions
 
@@ -45,17 +42,10 @@ def mean(values: np.ndarray, axis: int | tuple[int, ...] | None = None) -> np.nd
         return np.nansum(values, axis) / np.isfinite(values).sum(axis)
 
 
-def check_folder(folder: Path) -> None:
+def check_folder(folder: Path, overwrite: bool) -> None:
     """Makes it, and refuses before the run what could not be written or is somebody else's."""
     make_folder(folder)
-    there = [name for name in (*RESULT_FILES, *FIGURE_FILES) if (folder / name).exists()]
-    if there:
-        try:
-            load_document(folder / RESULT_FILES[0], "experiment")
-        except InputError:
-            raise InputError(
-                f"{folder / there[0]} is not from this experiment: choose another folder."
-            ) from None
+    check_outputs([folder / name for name in (*RESULT_FILES, *FIGURE_FILES)], (), overwrite)
     if not os.access(folder, os.W_OK):
         raise cannot_write(folder, "it is read-only")
 
@@ -147,7 +137,7 @@ class Results:
     def save(self, folder: Path) -> None:
         """Writes `RESULT_FILES`."""
         periods = self._periods()
-        document, *texts = (folder / name for name in RESULT_FILES)
+        document, table_file, summary = (folder / name for name in RESULT_FILES)
         contents = {
             "conditions": asdict(self.conditions),
             "settings": [settings_to_fields(settings) for settings in self.settings],
@@ -160,6 +150,5 @@ class Results:
         writer = csv.DictWriter(table, list(periods[0]), lineterminator="\n")
         writer.writeheader()
         writer.writerows(periods)
-        for path, text in zip(texts, (table.getvalue(), self.summary()), strict=True):
-            with atomic_output(path) as temporary:
-                write_text(temporary, text)
+        write_text(table_file, table.getvalue())
+        write_text(summary, f"<!-- {mark()} -->\n{self.summary()}")

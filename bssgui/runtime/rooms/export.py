@@ -6,8 +6,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from bssgui.audio.coordinates import save_coordinates
-from bssgui.audio.files import write_audio
-from bssgui.audio.output_file import atomic_output, cannot_write, refuse_overwriting
+from bssgui.audio.output_file import atomic_output, cannot_write, check_outputs, is_expendable
+from bssgui.audio.writer import write_audio
 from bssgui.core.errors import InputError
 from bssgui.runtime.rooms.source import RoomSource
 from bssgui.runtime.storage.documents import load_document, save_document
@@ -31,7 +31,8 @@ def _earlier_outputs(folder: Path) -> set[str]:
     with suppress(InputError):
         names = load_document(folder / SCENE_FILE, "scene").get("outputs")
         if isinstance(names, list):
-            return {name for name in map(str, names) if _OUTPUT_NAME.fullmatch(name)}
+            names = filter(_OUTPUT_NAME.fullmatch, map(str, names))
+            return {n for n in names if not n.endswith(".wav") or is_expendable(folder / n)}
     return set()
 
 
@@ -40,6 +41,7 @@ def export_room(
     folder: Path,
     rate: int = SAMPLE_RATE,
     progress: Callable[[float], None] = lambda fraction: None,
+    overwrite: bool = False,
 ) -> list[str]:
     """Returns the names written. All appear together, or none. `progress` may raise to cancel."""
     layout = source.layout
@@ -49,11 +51,12 @@ def export_room(
     names = [*(f"{part}.wav" for part in parts), *tables, SCENE_FILE]
     earlier = _earlier_outputs(folder)
     make_folder(folder)
-    for name in sorted({*names, *earlier}):
-        refuse_overwriting(folder / name, *source.files())
+    check_outputs([folder / name for name in {*names, *earlier}], source.files(), overwrite=True)
+    for name in () if overwrite else names:
         if name not in earlier and (folder / name).exists():
             raise InputError(
-                f"{folder / name} exists and is not from a simulation: choose another folder."
+                f"{folder / name} exists and is not from a simulation, or has been changed: "
+                "choose another folder."
             )
     with ExitStack() as stack:
         temporary = {name: stack.enter_context(atomic_output(folder / name)) for name in names}

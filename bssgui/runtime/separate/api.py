@@ -10,9 +10,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bssgui.audio.files import AudioWriter
 from bssgui.audio.limits import check_limits
-from bssgui.audio.output_file import refuse_overwriting
+from bssgui.audio.writer import AudioWriter
 from bssgui.core.errors import InputError
 from bssgui.core.separate.methods import METHODS
 from bssgui.core.separate.options import SeparationOptions
@@ -77,7 +76,6 @@ def separate_to_file(
     progress: Callable[[float], None] = lambda done: None,
 ) -> list[str]:
     """Write one channel a talker. The file appears whole or not at all. Returns messages."""
-    refuse_overwriting(output, *recording.paths)
     with AudioWriter(output, recording.rate, options.sources) as writer:
         microphones = recording.microphones(Wiring.of(None, channels))
         job = Separation(recording, options, microphones, progress)

@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from bssgui.audio.files import AudioWriter, read_audio
-from bssgui.audio.output_file import refuse_overwriting
+from bssgui.audio.files import read_audio
+from bssgui.audio.writer import AudioWriter
 from bssgui.core.errors import InputError
 from bssgui.core.separate.options import SeparationOptions
 from bssgui.core.separate.scoring import sdr_gains
@@ -87,7 +87,6 @@ class FileTalkers(Worker):
 
     def save(self, path: Path, progress: Callable[[float], None]) -> list[str]:
         """Write one channel per talker. Call it once they are `complete`."""
-        refuse_overwriting(path, *self._playback.recording.paths)
         decoded = self._decoded
         with AudioWriter(path, decoded.rate, self.request.sources) as writer:
             for start in range(0, decoded.n_samples, decoded.rate):

@@ -282,4 +282,4 @@ class LiveSession(Session):
             if not overwrite and output_path(raw).exists():
                 raise InputError(f"{output_path(raw)} already exists: choose another name.")
             self.raw_recorder = Recorder(raw, self.rate, self.n_channels, overwrite)
-            self.output_recorder = Recorder(output_path(raw), self.rate, 1, overwrite)
+            self.output_recorder = Recorder(output_path(raw), self.rate, 1, overwrite, raw=False)

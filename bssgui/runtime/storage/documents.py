@@ -5,7 +5,7 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-from bssgui.audio.output_file import PathLike, atomic_output
+from bssgui.audio.output_file import PathLike, write_text
 from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
 
@@ -18,14 +18,8 @@ def document_text(kind: str, contents: dict[str, Any]) -> str:
     return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
-def write_text(path: Path, text: str) -> None:
-    # A file name that is not valid Unicode becomes a JSON escape, and so survives.
-    path.write_text(text, "utf-8", errors="backslashreplace")
-
-
 def save_document(path: Path, kind: str, contents: dict[str, Any]) -> None:
-    with atomic_output(path) as temporary:
-        write_text(temporary, document_text(kind, contents))
+    write_text(path, document_text(kind, contents))
 
 
 def load_document(path: Path, *kinds: str) -> dict[str, Any]:

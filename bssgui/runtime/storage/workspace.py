@@ -6,7 +6,7 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from bssgui.audio.files import write_audio
+from bssgui.audio.writer import write_audio
 from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
 from bssgui.runtime.enhance.views import LAYERS, PINS, EnhanceRequest
@@ -73,7 +73,7 @@ def save_workspace(path: Path, workspace: Workspace) -> None:
     if isinstance(frozen := workspace.source, FrozenSource):
         names = (f"{path.stem}-audio{f'-{n}' * (n > 1)}.wav" for n in count(1))
         audio = next(folder / name for name in names if not (folder / name).exists())
-        write_audio(audio, frozen.audio, frozen.rate)
+        write_audio(audio, frozen.audio, frozen.rate, raw=True)
         workspace = replace(workspace, source=FileSource((audio,)))
 
     def stored(file: Path | None) -> str | None:
