@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 from picard import picard
-from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
+from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, QSettings, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 from sklearn.decomposition import FastICA
 from threadpoolctl import threadpool_limits
 
@@ -21,8 +21,9 @@ from bssgui import LatticeICA
 from bssgui.audio.files import read_audio
 from bssgui.core.lattice.paper import PRINTED_SAMPLES
 from bssgui.core.lattice.scores import crosstalk
+from bssgui.gui.desk import Desk
 from bssgui.gui.lattice.tab import LatticeTab
-from bssgui.gui.theme import LIGHT
+from bssgui.gui.preferences import Preferences
 from bssgui.scenes.samples import VOICES, load_voice
 from bssgui.scenes.teaching import Recipe
 
@@ -123,7 +124,7 @@ def dragging(seconds: float = 3.0) -> None:
     """Moves the mouse without pause, and counts the new frames that get painted."""
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     app = QApplication.instance() or QApplication([])
-    tab = LatticeTab(LIGHT)
+    tab = LatticeTab(Desk(QWidget(), Preferences(QSettings("bssgui", "benchmark"))))
     tab.resize(1366, 660)
     tab.show()
     while not (tab.page and tab.page.frame):
@@ -163,7 +164,7 @@ def dragging(seconds: float = 3.0) -> None:
                 f"| {1000 * used / n_frames:.1f} |"
             )
     plot.removeEventFilter(watcher)
-    tab.shutdown()
+    tab.shut_down()
     tab.close()
 
 

@@ -69,15 +69,15 @@ def soak(window, folder: Path, minutes: float, n_channels: int, rate: int, low_d
     print("| Minute | Memory (MB) | Delay shown (ms) | Round trip (ms) | Load | Frames a second |")
     print("|---|---|---|---|---|---|")
     with virtual_array(loop, rate) as array:
-        window.tuning.edit(low_delay=low_delay)
+        window.tabs["enhance"].tuning.edit(low_delay=low_delay)
         window.sources.open(DeviceChoice("default", n_channels, rate), Wiring("linear:0.04"))
         settle(window)
-        studio, live, timeline = window.studio, window.studio.live, window.enhance.timeline
+        studio, live, timeline = window.studio, window.studio.live, window.tabs["enhance"].timeline
         window.transport.hear("output")
         run_for(2)
         for sink in ("array", "speakers"):
             array.record(sink)
-        live.record(raw, overwrite=True)
+        live.record(raw, live.heard, overwrite=True)
         began, dropouts, frames = live.duration, studio.monitor.dropouts, timeline.n_frames
         for part in range(1, 7):
             since = live.duration
@@ -87,12 +87,12 @@ def soak(window, folder: Path, minutes: float, n_channels: int, rate: int, low_d
             frames = timeline.n_frames
             print(
                 f"| {minutes * part / 6:.1f} | {psutil.Process().memory_info().rss / 1e6:.0f} "
-                f"| {1000 * studio.delay:.0f} | {1000 * delay:.0f} | {live.load:.0%} "
+                f"| {1000 * live.delay:.0f} | {1000 * delay:.0f} | {live.load:.0%} "
                 f"| {rate_of_frames:.0f} |",
                 flush=True,
             )
         dropouts = studio.monitor.dropouts - dropouts
-        live.record(None)
+        live.stop_recording()
         live.halt()
         window.transport.hear(None)
         run_for(4)

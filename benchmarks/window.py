@@ -45,7 +45,7 @@ def timed(self, event):
     paint(self, event)
     now = time.time()
     times.setdefault("painted", now)
-    if self.rows[0].tiles and self.session and self.session.position > 0:
+    if self.rows[0].tiles and self.canvas.session and self.canvas.session.position > 0:
         times.setdefault("moving", now)
     if self.rows[2].tiles:
         print(times["painted"], times.get("moving", now), now, flush=True)
@@ -102,12 +102,13 @@ def frame_rates(window, frames: Frames, long_file: Path) -> None:
     settle(window)
     window.transport.seek(15)
     frames.row("Scrolling", 15)
+    tuning = window.tabs["enhance"].tuning
     levels = iter(np.abs(np.sin(np.arange(1, 9999) / 30)) * 6)
     frames.row(
         "While α is dragged", 5,
-        lambda: (window.tuning.slide("oversubtraction", next(levels)), run_for(0.016)),
+        lambda: (tuning.slide("oversubtraction", next(levels)), run_for(0.016)),
     )  # fmt: skip
-    window.tuning.reset()
+    window.tabs["enhance"].tuning.reset()
     window.sources.open(FileSource((long_file,)))
     run_until(lambda: not window.studio.is_opening and window.studio.enhancement)
     frames.row("While an hour-long file is analysed", 10)
@@ -119,15 +120,19 @@ def frame_rates(window, frames: Frames, long_file: Path) -> None:
 
 def redraw_seconds(window, **change) -> float:
     """From a change until a frame shows it in every block and tile in view."""
-    tab, view, timeline = window.enhance, window.view, window.enhance.timeline
+    tab, view, timeline = window.tabs["enhance"], window.desk.view, window.tabs["enhance"].timeline
 
     def is_loaded() -> bool:
         blocks = [s for s in tab.output_nrr.curves[0].blocks if s.block.start < view.end]
-        fresh = [s.settings == window.tuning.settings for s in blocks if s.block.end > view.start]
+        fresh = [
+            s.settings == window.tabs["enhance"].tuning.settings
+            for s in blocks
+            if s.block.end > view.start
+        ]
         return bool(fresh) and all(fresh)
 
     began = time.perf_counter()
-    window.tuning.edit(**change)
+    window.tabs["enhance"].tuning.edit(**change)
     while not (timeline.is_painted and not timeline.colours.unfinished and is_loaded()):
         QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
     return time.perf_counter() - began
@@ -138,12 +143,12 @@ def heard_seconds(window, array) -> float:
     speakers, delays = array.record(), []
     window.transport.hear("output")
     for _ in range(7):
-        window.tuning.edit(oversubtraction=10.0, floor=0.0)
+        window.tabs["enhance"].tuning.edit(oversubtraction=10.0, floor=0.0)
         window.transport.seek(25)
         window.studio.session.play()
         run_for(1.5)
         before = len(speakers())
-        window.tuning.edit(floor=1.0)
+        window.tabs["enhance"].tuning.edit(floor=1.0)
         run_for(0.8)
         power = np.convolve(speakers()[before:] ** 2, np.ones(80), "same")
         delays.append(np.argmax(power > 0.3 * np.median(power[-4000:])) / array.rate)
@@ -154,8 +159,8 @@ def heard_seconds(window, array) -> float:
 
 def responses(window, name: str, methods, array=None) -> None:
     for method in methods:
-        window.tuning.reset()
-        window.tuning.choose_method(method)
+        window.tabs["enhance"].tuning.reset()
+        window.tabs["enhance"].tuning.choose_method(method)
         heard = (
             f"{1000 * heard_seconds(window, array):.0f}" if array and method == "tracking" else "–"
         )
@@ -188,7 +193,7 @@ def main() -> None:
         window = make_window()
         window.resize(1920, 1080)
         window.show()
-        frames = Frames(window.enhance.timeline)
+        frames = Frames(window.tabs["enhance"].timeline)
         frame_rates(window, frames, folder / "hour.flac")
         print(
             "\n| Near the end of | Method | α drawn, paused / looping (ms) | β heard (ms) "

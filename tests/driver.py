@@ -48,7 +48,7 @@ def settle(window):
 def point_in(row, seconds, level=None):
     """Where a moment, and a level on the row's axis, are on screen."""
     y = row.height() / 2 if level is None else row.to_pixels().map(QPointF(0, level)).y()
-    return row.timeline.mapFromScene(row.mapToScene(QPointF(row.timeline.x_of(seconds), y)))
+    return row.getViewWidget().mapFromScene(row.mapToScene(QPointF(row.canvas.x_of(seconds), y)))
 
 
 def click(view, point):

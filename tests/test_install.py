@@ -17,8 +17,8 @@ from bssgui.gui.shell.launch import make_window
 from bssgui.runtime.inputs.microphones import Wiring
 window = make_window()
 window.show()
-window.sources.begin([], Wiring())
-while not (window.enhance.spectrograms["input"].tiles or window.banner.notices):
+window.documents.begin([], Wiring())
+while not (window.tabs["enhance"].spectrograms["input"].tiles or window.banner.notices):
     application.processEvents()
 print(bssgui.__file__, window.windowIcon().isNull(), window.banner.notices, flush=True)
 import os

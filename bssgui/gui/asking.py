@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 from bssgui.gui.preferences import Preferences
 
 AUDIO_FILTER = "Audio (*.wav *.flac *.aif *.aiff *.ogg *.opus *.mp3 *.m4a *.rf64 *.w64 *.caf)"
+OUTPUT_FILTER = "WAV (*.wav);;FLAC (*.flac)"
+DOCUMENT_FILTER = "bssgui file (*.json)"
 ANY_FILTER = "All files (*)"
 
 

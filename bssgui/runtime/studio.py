@@ -6,37 +6,25 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bssgui.core.enhance.settings import Settings
 from bssgui.core.separate.options import SeparationOptions
-from bssgui.runtime.enhance.views import MAIN, EnhanceRequest
+from bssgui.runtime.enhance.views import MAIN, Enhancement, EnhanceRequest
 from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.microphones import Wiring
-from bssgui.runtime.inputs.sources import RecordedSource
+from bssgui.runtime.inputs.sources import Source
 from bssgui.runtime.jobs.preparation import SEPARATION, Preparation
-from bssgui.runtime.jobs.threads import Notices, Task
+from bssgui.runtime.jobs.threads import Activity, Notices, Report, Task
 from bssgui.runtime.session.base import Session
 from bssgui.runtime.session.file import FileSession
-from bssgui.runtime.session.live import Consumer, LiveSession
+from bssgui.runtime.session.live import LiveSession
 from bssgui.runtime.session.monitor import Monitor
 
 if TYPE_CHECKING:
-    from bssgui.runtime.enhance.file_worker import FileEnhancement
-    from bssgui.runtime.enhance.live_worker import LiveEnhancement
-    from bssgui.runtime.separate.talkers import FileTalkers, LiveTalkers
-
-Source = RecordedSource | DeviceChoice
+    from bssgui.runtime.separate.talkers import Talkers
 
 
 class _Opening(NamedTuple):
     source: Source
     session: Session
     when_ready: Callable[[Session], None]
-
-
-class Activity(NamedTuple):
-    """Something that the user waits for. `progress` is None while it is unknown."""
-
-    title: str
-    progress: float | None = None
-    cancel: Callable[[], None] | None = None
 
 
 class Studio:
@@ -47,28 +35,19 @@ class Studio:
         self.monitor = Monitor(self.notices)
         self.source: Source | None = None
         self.session: Session | None = None
-        self.enhancement: FileEnhancement | LiveEnhancement | None = None
-        self.talkers: FileTalkers | LiveTalkers | None = None
+        self.enhancement: Enhancement | None = None
+        self.talkers: Talkers | None = None
         self.request = EnhanceRequest()
         self.separating: SeparationOptions | None = None
         """While this is set, the talkers are separated, and they are what is heard."""
-        self.running: EnhanceRequest | None = None
-        """The part of `request` that the enhancer has been given."""
         self._preparation = Preparation(self.notices)
         self._opening: _Opening | None = None
-        self._tasks: list[Task[Iterable[str]]] = []
+        self._tasks: list[Task] = []
 
     @property
     def live(self) -> LiveSession | None:
+        """For what only a device can do: recording, replaying and freezing."""
         return self.session if isinstance(self.session, LiveSession) else None
-
-    @property
-    def playback(self) -> FileSession | None:
-        return self.session if isinstance(self.session, FileSession) else None
-
-    @property
-    def analysis(self) -> "FileEnhancement | None":
-        return None if self.enhancement is None or self.enhancement.live else self.enhancement
 
     @property
     def is_opening(self) -> bool:
@@ -82,14 +61,6 @@ class Studio:
         """Whether the input has enough channels for the method."""
         session = self.session
         return session is None or settings.row.min_channels <= len(session.microphones.candidates)
-
-    @property
-    def delay(self) -> float | None:
-        """Seconds from a live microphone to the loudspeaker, while it is listened to."""
-        live, output = self.live, self.monitor.delay
-        if live is None or output is None:
-            return None
-        return live.input_delay + (live.voice.delay if live.voice else 0) + output
 
     def open(
         self, source: Source, wiring: Wiring, when_ready: Callable[[Session], None] | None = None
@@ -108,12 +79,12 @@ class Studio:
     def rewire(self, wiring: Wiring) -> None:
         if self.live:
             self.live.rewire(wiring)
-        elif self.playback and self.source:
-            self.open(self.source, wiring, self.playback.hand_over)
+        elif self.session and self.source:
+            self.open(self.source, wiring, self.session.hand_over)
 
-    def run(self, title: str, job: Callable[[Callable[[float], None]], Iterable[str]]) -> None:
+    def run(self, title: str, job: Callable[[Report], Iterable[str]]) -> None:
         """Do `job` in the background, and pass on the messages that it returns."""
-        self._tasks.append(Task(self.notices, job, title))
+        self._tasks.append(Task(self.notices, lambda r: self.notices.tell(*job(r)), title))
 
     @property
     def is_writing(self) -> bool:
@@ -127,11 +98,9 @@ class Studio:
             return Activity(self._tasks[0].title, self._tasks[0].progress, self._tasks[0].stop)
         if self.session and (name := self._preparation.current):
             return Activity(f"Preparing {name}, slow only once", self._preparation.progress)
-        if self.separating and self.talkers and self.talkers.progress < 1:
-            return Activity("Separating", self.talkers.progress, self.talkers.stop)
-        if (analysis := self.analysis) and analysis.is_looking_ahead:
-            return Activity("Analysing", analysis.progress, analysis.stop_looking_ahead)
-        return None
+        if self.separating and self.talkers and (activity := self.talkers.activity):
+            return activity
+        return self.enhancement.activity if self.enhancement else None
 
     def poll(self) -> None:
         if self._opening and self._opening.session.ready:
@@ -140,13 +109,11 @@ class Studio:
             self._opening = None
         if self._preparation.ident is None and self.session:
             self._preparation.start()  # After the first source, which is then seen sooner.
-        for task in [task for task in self._tasks if not task.is_alive()]:
-            self._tasks.remove(task)
-            self.notices.tell(*(task.result or ()))
+        self._tasks = [task for task in self._tasks if task.is_alive()]
         if self.session:
             self._keep_enhancing(self.session)
             self._keep_separating(self.session)
-            self._connect()
+            self._connect(self.session)
 
     def pass_on_request(self) -> None:
         """Start on a changed `request` now, and not at the next poll."""
@@ -168,22 +135,19 @@ class Studio:
 
     def _stop_session(self) -> None:
         # With no cycle left, their memory is free as soon as their threads end.
-        if self.live:
-            self.live.consumers, self.live.voice = (), None
-        elif self.playback:
-            self.playback.voice = None
+        if self.session:
+            self.session.connect((), None)
         for worker in (self.enhancement, self.talkers, self.session):
             if worker:
                 worker.stop()
-        self.enhancement = self.talkers = self.session = self.running = None
+        self.enhancement = self.talkers = self.session = None
 
     def _change_over(self, opening: _Opening) -> None:
         self._stop_session()
         self.source, self.session, self._opening = opening.source, opening.session, None
+        self.separating = None  # It was asked of the last source.
+        self.monitor.stop_clip()
         self.monitor.hush()
-        if self.live:
-            self.monitor.listen(None)  # An open microphone could howl.
-            self.live.audible = True
         opening.when_ready(opening.session)
 
     def _keep_enhancing(self, session: Session) -> None:
@@ -195,39 +159,41 @@ class Studio:
         if not self._preparation.has(self.request.lanes[MAIN].method) or MAIN not in usable:
             return
         request = replace(self.request, lanes=usable)
-        if self.enhancement is None or (self.enhancement.failed and request != self.running):
+        running = self.enhancement
+        if running is None or (running.failed and request != running.request):
             from bssgui.runtime.enhance.file_worker import FileEnhancement
             from bssgui.runtime.enhance.live_worker import LiveEnhancement
 
-            if isinstance(session, LiveSession):
-                self.enhancement = LiveEnhancement(session, request)
-            elif isinstance(session, FileSession):
+            if running:
+                running.stop()
+            if isinstance(session, FileSession):
                 self.enhancement = FileEnhancement(session, request)
-        elif request != self.running:
-            self.enhancement.ask(request)
-        self.running = request
+            else:
+                self.enhancement = LiveEnhancement(self.notices, request)
+        elif request != running.request:
+            running.ask(request)
+
+    @property
+    def is_recording_talkers(self) -> bool:
+        """Then they are separated as they were, whatever is asked for."""
+        return bool(self.live and self.talkers and self.live.recorded is self.talkers)
 
     def _keep_separating(self, session: Session) -> None:
-        wanted = self.separating
-        # A recording's talkers are kept while they are not looked at; live ones cost too much.
-        talkers = self.talkers
-        if talkers and talkers.request != wanted and (wanted or talkers.live or talkers.is_over):
+        wanted, talkers = self.separating, self.talkers
+        is_spare = talkers and talkers.request != wanted and not self.is_recording_talkers
+        if talkers and is_spare and (wanted or talkers.is_over or not talkers.worth_keeping):
             talkers.stop()
             self.talkers = None
         if wanted and self.talkers is None and self._preparation.has(SEPARATION):
             from bssgui.runtime.separate.talkers import FileTalkers, LiveTalkers
 
-            if isinstance(session, LiveSession):
-                self.talkers = LiveTalkers(session, wanted)
-            elif isinstance(session, FileSession):
+            if isinstance(session, FileSession):
                 self.talkers = FileTalkers(session, wanted)
+            else:
+                self.talkers = LiveTalkers(wanted)
 
-    def _connect(self) -> None:
-        """Feed the live workers, and let the one that is looked at be heard."""
-        enhancement, talkers = self.enhancement, self.talkers
-        if self.live:
-            fed: list[Consumer] = [each for each in (enhancement, talkers) if each and each.live]
-            self.live.consumers, self.live.voice = tuple(fed), fed[-1] if fed else None
-        elif self.playback:
-            heard = talkers if self.separating else enhancement
-            self.playback.voice = heard if heard and not heard.live and not heard.failed else None
+    def _connect(self, session: Session) -> None:
+        """Supply the workers, and let the one that is looked at be heard."""
+        working = [each for each in (self.enhancement, self.talkers) if each]
+        heard = self.talkers if self.separating else self.enhancement
+        session.connect(working, heard if heard and not heard.failed else None)

@@ -5,7 +5,7 @@ Points are `(x, y, z)` in metres from a corner of the floor. Angles are degrees 
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -153,14 +153,6 @@ class Layout:
                 f"With this many microphones and talkers at {rate} Hz, a scene can last "
                 f"{MAX_BYTES // per_second} s at most, not {self.duration:g} s."
             )
-
-    @classmethod
-    def from_dict(cls, fields: Mapping[str, Any]) -> "Layout":
-        """The inverse of `dataclasses.asdict`, also after a trip through JSON."""
-        try:
-            return cls(**{**fields, "talkers": [Talker(**talker) for talker in fields["talkers"]]})
-        except (KeyError, TypeError) as error:
-            raise InputError(f"This does not describe a scene ({error}).") from error
 
     @property
     def centre(self) -> Point:

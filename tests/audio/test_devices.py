@@ -1,17 +1,18 @@
 """Naming devices, and the faults that only a scripted PortAudio can produce."""
 
 import os
-import queue
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from bssgui.audio.capture import Capture
-from bssgui.audio.clip import ClipPlayer
 from bssgui.audio.devices import Device, find_device
 from bssgui.cli import main
 from bssgui.core.errors import InputError
+from bssgui.runtime.jobs.threads import Notices
+from bssgui.runtime.session.monitor import Monitor
+from tests.virtual_array import wait_until
 
 DEVICES = [
     Device("Array (hw:2,0)", "ALSA", "input", 6, 16000),
@@ -83,10 +84,11 @@ def test_portaudio_missing(scripted, monkeypatch, capsys):
 
 
 def test_each_clip_that_cannot_be_played_is_reported(scripted):
-    errors = queue.Queue()
-    player = ClipPlayer(errors.put)
-    for _ in range(2):
-        player.play(np.ones(8000), 8000)
-        assert "no output device" in errors.get(timeout=60)
-        assert player.position is None
-    player.close()
+    notices, told = Notices(), []
+    monitor = Monitor(notices)
+    for count in (1, 2):
+        monitor.play_clip(np.ones(8000), 8000)
+        wait_until(lambda n=count: told.extend(notices.take()) or len(told) == n, 60)
+        assert "no output device" in told[-1].text
+        assert monitor.clip_position is None
+    monitor.close()

@@ -10,10 +10,11 @@ import psutil
 import pytest
 
 from bssgui.audio.capture import Capture, DeviceLost
-from bssgui.audio.clip import ClipPlayer
 from bssgui.audio.devices import list_devices
 from bssgui.audio.speaker import Speaker
 from bssgui.core.errors import InputError
+from bssgui.runtime.jobs.threads import Notices
+from bssgui.runtime.session.monitor import Monitor
 from tests.virtual_array import virtual_array, wait_until
 
 RATE = 16000
@@ -129,19 +130,20 @@ def test_a_frozen_server_does_not_keep_the_process_alive(array, ending):
 
 def test_clips_play_whole_and_stop_and_play_again_after_a_rest(array):
     heard = array.record()
-    player = ClipPlayer(pytest.fail)
-    assert player.position is None
-    player.play(TONE, RATE)
-    wait_until(lambda: player.position is None)
+    monitor = Monitor(notices := Notices())
+    assert monitor.clip_position is None
+    monitor.play_clip(TONE, RATE)
+    wait_until(lambda: monitor.clip_position is None)
     wait_until(lambda: np.sum(heard() ** 2) > 0.9 * np.sum(TONE**2))
     assert np.sum(heard() ** 2) < 1.01 * np.sum(TONE**2)
 
     listing = ["pactl", "list", "short", "sink-inputs"]
     wait_until(lambda: len(subprocess.check_output(listing).splitlines()) == 1)
-    player.play(np.tile(10 * TONE, 100), RATE)
-    wait_until(lambda: player.position > 0.3 and heard().max() > 0.85)
-    player.stop()
-    assert player.position is None
+    monitor.play_clip(np.tile(10 * TONE, 100), RATE)
+    wait_until(lambda: monitor.clip_position > 0.3 and heard().max() > 0.85)
+    monitor.stop_clip()
+    assert monitor.clip_position is None
     wait_until(lambda: not heard()[-800:].any())
-    player.close()
+    monitor.close()
+    assert not notices.take()
     assert np.median(np.sort(heard())[-99:]) < 0.91

@@ -44,7 +44,7 @@ def open_window(qtbot, tmp_path, answers, caplog):
     def make():
         store = QSettings(str(tmp_path / "config" / "preferences.ini"), QSettings.Format.IniFormat)
         window = Window(Preferences(store))
-        answers.install(window.ask)
+        answers.install(window.desk.ask)
         window.resize(1366, 740)
         window.show()
         with qtbot.waitActive(window):

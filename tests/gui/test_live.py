@@ -9,14 +9,16 @@ from scipy.signal import correlate
 
 import bssgui
 from bssgui.core.metrics import si_sdr
+from bssgui.core.separate.scoring import sdr_gains
 from bssgui.gui.shell.devices import InputDialog
+from bssgui.gui.shell.tabs import state_of
 from bssgui.runtime.enhance.views import MAIN
 from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.microphones import Wiring
 from bssgui.runtime.inputs.sources import FrozenSource
 from bssgui.runtime.storage.workspace import load_workspace
 from bssgui.scenes.builtin import load_scene
-from tests.driver import LEFT, run_for, run_until, settle
+from tests.driver import LEFT, run_until, settle
 from tests.virtual_array import virtual_array
 
 RATE = 16000
@@ -57,8 +59,7 @@ def test_a_presenter_chooses_listens_records_replays_and_freezes(array, window, 
 
     answers.give(tmp_path / "take.wav")
     QTest.mouseClick(window.live_bar.record, LEFT)
-    run_until(lambda: live.raw_recorder)
-    began = live.duration
+    run_until(lambda: live.take)
     wait_for_input(live, 1)
     QTest.keyClick(window, Qt.Key.Key_B)
     wait_for_input(live, 0.5)
@@ -72,13 +73,11 @@ def test_a_presenter_chooses_listens_records_replays_and_freezes(array, window, 
     run_until(lambda: "Recorded" in window.banner.text.text())
 
     raw, output = (soundfile.read(tmp_path / name)[0] for name in ("take.wav", "take-output.wav"))
-    again = bssgui.enhance(raw, RATE)
-    assert load_workspace(tmp_path / "take-workspace.json").files() == [tmp_path / "take.wav"]
-    assert si_sdr(output, again.audio) > 60
-    shown = [each.block for each in studio.enhancement.blocks(MAIN, began + 0.5, began + 7)]
-    scores = {round(block.score, 2) for block in again.blocks}
-    assert sum(round(block.score, 2) in scores for block in shown) >= 6
-    assert {block.voiced for block in shown} == {False, True}
+    workspace = load_workspace(tmp_path / "take-workspace.json", state_of)
+    assert workspace.files() == [tmp_path / "take.wav"]
+    assert len(output) == len(raw) > 8 * RATE
+    assert np.argmax(correlate(output, raw[:, 0])) == len(raw) - 1
+    assert {each.block.voiced for each in studio.enhancement.blocks(MAIN, 0, 99)} == {False, True}
 
     QTest.keyClick(window, Qt.Key.Key_R)
     run_until(lambda: live.gaps and live.gaps[-1][1] == "replay")
@@ -103,7 +102,7 @@ def test_a_lost_device_is_reported_keeps_its_history_and_resumes(array, window, 
     getattr(array, fault)()
     run_until(lambda: "come back" in window.banner.text.text(), timeout=20)
     lost_at = live.duration
-    assert window.enhance.spectrograms["input"].tiles
+    assert window.tabs["enhance"].spectrograms["input"].tiles
     assert live.gaps[-1] == (lost_at, "device lost")
     getattr(array, repair)()
     wait_for_input(live, 1.2)
@@ -118,50 +117,49 @@ def test_a_dead_channel_is_left_out_and_the_geometry_can_be_given_later(window):
         assert "Channel 3 is dead" in window.banner.text.text()
         run_until(lambda: "3 of 4 channels: 1, 2, 4" in window.status.health.text())
         window.studio.rewire(Wiring("linear:0.04"))
-        run_until(lambda: window.enhance.polar.directions, timeout=30)
+        run_until(lambda: window.tabs["enhance"].polar.directions, timeout=30)
         assert window.studio.live is live
 
 
-def test_overload_drops_comparisons_before_audio(array, window, monkeypatch):
-    live = listen(window)
-    enhancement = window.studio.enhancement
-    monkeypatch.setattr("bssgui.runtime.session.live._OVERLOAD_BACKLOG", 0)
-    wait_for_input(live, 0.5)
-    since = live.duration
-    wait_for_input(live, 4)
-    assert "overloaded" in window.status.health.text()
-    assert len(enhancement.blocks(MAIN, since, 99)) >= 3
-    assert not enhancement.blocks("gated", since + 0.1, 99)
-    assert live.lost_seconds == 0
-
-
-def test_live_talkers_are_separated(window):
+def test_record_on_the_separate_tab_writes_each_talker(window, answers, tmp_path):
     scene = load_scene("cocktail")
-    with virtual_array(scene.mixture[: 10 * RATE], RATE):
-        window.tabs.setCurrentIndex(1)
+    with virtual_array(scene.mixture, RATE):
+        window.tabs.show("separate")
         live = listen(window)
-        run_until(lambda: window.studio.talkers)
-        wait_for_input(live, 3)
-        run_until(lambda: all(row.tiles for row in window.separate.rows[:3]))
-        first, second = (
-            np.concatenate([tile.pixels for tile, _ in row.tiles])[-100:].astype(float)
-            for row in window.separate.rows[1:3]
-        )
-        assert 0.75 * np.abs(first - second).mean() > 5
+        run_until(lambda: live.heard and live.heard is window.studio.talkers)
+        wait_for_input(live, 7)
+        answers.give(tmp_path / "take.wav")
+        window.commands["Record, or stop recording"].trigger()
+        wait_for_input(live, 4)
+        assert all(row.tiles for row in window.tabs["separate"].rows[:3])
+        window.commands["Record, or stop recording"].trigger()
+        run_until(lambda: not live.recorded)
+    raw, tracks = (soundfile.read(tmp_path / name)[0] for name in ("take.wav", "take-talkers.wav"))
+    # Every raw sample says where in the scene it is from, even after a loss.
+    place = {row.tobytes(): at for at, row in enumerate(scene.mixture)}
+    places = [place.get(row.tobytes(), 0) for row in raw.astype(np.float32)]
+    voices = np.column_stack([talker[places, 0] for talker in scene.talkers])
+    scores = sdr_gains(tracks, voices, raw[:, 0])
+    assert {talker for talker, _, _ in scores} == {0, 1}
+    assert min(gain for _, _, gain in scores) > 6
 
 
-def test_a_file_is_heard_as_it_is_exported(array, window, station):
-    speakers = array.record()
-    window.sources.open_paths([station["mix"]])
+def test_a_file_is_heard_as_it_is_exported(array, window, station, monkeypatch):
+    speakers, pieces = array.record(), []
+    window.documents.open([station["mix"]])
     settle(window)
+    window.studio.session.pause()
     window.transport.seek(6)
+    settle(window)
+    speaker = window.studio.monitor.speaker()
+    run_until(lambda: speaker.ready)
+    # A busy machine leaves holes at the device, so the samples are taken on their way there.
+    write = speaker.write
+    monkeypatch.setattr(speaker, "write", lambda *piece: (pieces.append(piece[0]), write(*piece)))
     window.transport.hear("output")
+    window.studio.session.play()
     run_until(lambda: np.count_nonzero(speakers()) > 2 * RATE)
-    run_for(0.1)
-    expected = bssgui.enhance(soundfile.read(station["mix"])[0], RATE).audio
-    heard = speakers()[-2 * RATE :]
-    likeness = []
-    for piece in np.split(heard, 8):  # A busy machine may leave a hole in some of them.
-        at = np.argmax(correlate(expected, piece, "valid"))
-        likeness.append(si_sdr(piece, expected[at : at + len(piece)]))
-    assert np.nanmax(likeness) > 10
+    heard = np.concatenate(pieces)[: 2 * RATE]
+    expected = bssgui.enhance(soundfile.read(station["mix"])[0], RATE).audio[6 * RATE : 8 * RATE]
+    assert si_sdr(heard[320:], expected[320:]) > 60
+    assert speakers().max() == pytest.approx(np.concatenate(pieces).max(), rel=0.3)

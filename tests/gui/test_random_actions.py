@@ -85,7 +85,9 @@ class Monkey:
         elif how < 0.4:
             sources.open(SceneSource("cocktail"))
         else:
-            sources.open_paths([self.random.choice([self.station["mix"], *self.folder.iterdir()])])
+            self.window.documents.open(
+                [self.random.choice([self.station["mix"], *self.folder.iterdir()])]
+            )
 
     def close_dialogs(self):
         for dialog in self.window.findChildren(QDialog):
@@ -123,7 +125,7 @@ def test_random_actions_raise_nothing_and_leak_nothing(
         for round_ in range(2):
             window = open_window()
             window.transport.source.setEnabled(False)  # Its menu would wait for a user.
-            window.sources.open_paths([station["mix"]])
+            window.documents.open([station["mix"]])
             settle(window)
             monkey = Monkey(window, 10 * seed + round_, station, folder, answers)
             for _ in range(500):

@@ -37,7 +37,7 @@ def mean_nrr(window, lane=MAIN):
 def test_open_loop_tune_compare_save_reopen_export(open_window, answers, station, tmp_path):
     mix = shutil.copy(station["mix"], tmp_path / "take <1> & é.wav")
     window = open_window()
-    tab, studio = window.enhance, window.studio
+    tab, studio = window.tabs["enhance"], window.studio
     answers.give([mix], [station["speech"]], [station["noise"]])
     QTest.keyClick(window, Qt.Key.Key_O, Qt.KeyboardModifier.ControlModifier)
     settle(window)
@@ -61,11 +61,11 @@ def test_open_loop_tune_compare_save_reopen_export(open_window, answers, station
     settle(window)
     assert mean_nrr(window) == mean_nrr(window, "B") > gentle + 0.5
     assert mean_nrr(window, "A") == gentle
-    tuned = window.tuning.settings
+    tuned = window.tabs["enhance"].tuning.settings
     QTest.keyClick(window, Qt.Key.Key_X)
-    assert window.tuning.settings == Settings()
+    assert window.tabs["enhance"].tuning.settings == Settings()
     QTest.keyClick(window, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
-    assert window.tuning.settings == tuned
+    assert window.tabs["enhance"].tuning.settings == tuned
 
     saved = tmp_path / "job.json"
     answers.give(saved)
@@ -80,8 +80,8 @@ def test_open_loop_tune_compare_save_reopen_export(open_window, answers, station
     window.commands["Open workspace or preset"].trigger()
     settle(window)
     assert "has moved" in answers.questions[-1]
-    assert window.tuning.settings == tuned
-    assert window.tuning.pins == {"A": Settings(), "B": tuned}
+    assert window.tabs["enhance"].tuning.settings == tuned
+    assert window.tabs["enhance"].tuning.pins == {"A": Settings(), "B": tuned}
     assert window.studio.session.loop == loop
 
     exports = {
@@ -116,12 +116,12 @@ def test_open_loop_tune_compare_save_reopen_export(open_window, answers, station
 
 def test_the_threshold_line_and_slider_move_together_and_relabel_at_once(window, station):
     open_with_references(window, station)
-    tab = window.enhance
+    tab = window.tabs["enhance"]
     row, slider = tab.scores, tab.controls.sliders["kurtosis_threshold"]
     assert row.shaded
     top = max(each.block.score for each in window.studio.enhancement.blocks(MAIN, 0, 20))
     drag(tab.timeline, point_in(row, 1, row.line.value()), point_in(row, 1, (1.1 * top) ** 0.5))
-    threshold = window.tuning.settings.kurtosis_threshold
+    threshold = window.tabs["enhance"].tuning.settings.kurtosis_threshold
     assert threshold == slider.value() == pytest.approx(1.1 * top, rel=0.05)
     assert not tab.controls.automatic.isChecked()
     tab.refresh()
@@ -141,12 +141,15 @@ def test_the_workbench_figures_are_those_of_the_saved_output(window, station, an
 
     open_with_references(window, station)
     window.studio.session.loop = 8.0, 24.0
-    QTest.mouseClick(window.enhance.workbench_button, LEFT)
-    page = window.enhance.workbench.map_page
+    QTest.mouseClick(window.tabs["enhance"].workbench_button, LEFT)
+    page = window.tabs["enhance"].workbench.map_page
     run_until(page.suggest.isEnabled)
     corner = page.plot.getViewBox().mapViewToScene(QPointF(0.5, 6.5))
     click(page.plot, page.plot.mapFromScene(corner))
-    assert (window.tuning.settings.oversubtraction, window.tuning.settings.floor) == (0, 0.5)
+    assert (
+        window.tabs["enhance"].tuning.settings.oversubtraction,
+        window.tabs["enhance"].tuning.settings.floor,
+    ) == (0, 0.5)
     run_for(0.1)
     run_until(lambda: "stoi" in page.tradeoff.figures())
     untouched = page.tradeoff.figures()
@@ -167,9 +170,9 @@ def test_the_workbench_figures_are_those_of_the_saved_output(window, station, an
 
 @pytest.mark.parametrize("method", ["tracking", "gated"])
 def test_a_clicked_block_is_explained_by_its_marked_bins(window, station, method):
-    window.tuning.choose_method(method)
+    window.tabs["enhance"].tuning.choose_method(method)
     open_with_references(window, station)
-    tab = window.enhance
+    tab = window.tabs["enhance"]
     click(tab.timeline, point_in(tab.scores, 10.5) + QPoint(0, -15))
     settle(window)
     shown = window.studio.enhancement.blocks(MAIN, 10.5, 10.5)
@@ -181,10 +184,10 @@ def test_a_clicked_block_is_explained_by_its_marked_bins(window, station, method
 
     tab.workbench.setCurrentWidget(tab.workbench.threshold_page)
     run_until(tab.workbench.threshold_page.suggest.isEnabled)
-    window.tuning.edit(kurtosis_threshold=900)
+    window.tabs["enhance"].tuning.edit(kurtosis_threshold=900)
     settle(window)
     assert "Missed: 0" not in tab.workbench.threshold_page.verdict.text()
-    window.tuning.history.undo()
+    window.tabs["enhance"].tuning.history.undo()
     settle(window)
     run_for(0.3)
     QTest.mouseClick(tab.workbench.threshold_page.suggest, LEFT)
@@ -195,9 +198,9 @@ def test_a_clicked_block_is_explained_by_its_marked_bins(window, station, method
 def test_the_mouse_zooms_pans_and_seeks(window, station):
     open_with_references(window, station)
     timeline, row, view = (
-        window.enhance.timeline,
-        window.enhance.spectrograms["output"],
-        window.view,
+        window.tabs["enhance"].timeline,
+        window.tabs["enhance"].spectrograms["output"],
+        window.desk.view,
     )
     click(timeline, point_in(row, 10))
     assert window.studio.session.position == pytest.approx(10, abs=0.05)
@@ -211,15 +214,15 @@ def test_the_mouse_zooms_pans_and_seeks(window, station):
 
 
 def test_a_drag_of_a_slider_is_one_step_to_undo(window):
-    slider = window.enhance.controls.sliders["floor"].slider
+    slider = window.tabs["enhance"].controls.sliders["floor"].slider
     for tick in range(300, 600, 20):
         slider.setValue(tick)
-    dragged = window.tuning.settings
+    dragged = window.tabs["enhance"].tuning.settings
     window.commands["Reset all settings"].trigger()
     window.commands["Undo"].trigger()
-    assert window.tuning.settings == dragged
+    assert window.tabs["enhance"].tuning.settings == dragged
     window.commands["Undo"].trigger()
-    assert window.tuning.settings == Settings()
-    assert window.enhance.controls.sliders["floor"].value() == Settings.floor
+    assert window.tabs["enhance"].tuning.settings == Settings()
+    assert window.tabs["enhance"].controls.sliders["floor"].value() == Settings.floor
     window.commands["Redo"].trigger()
-    assert window.tuning.settings == dragged
+    assert window.tabs["enhance"].tuning.settings == dragged

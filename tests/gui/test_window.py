@@ -32,9 +32,9 @@ def mean_level(row, start, end):
 
 
 def test_it_opens_on_a_running_scene_in_which_the_noise_goes(window):
-    window.sources.begin([], Wiring())
+    window.documents.begin([], Wiring())
     settle(window)
-    tab, studio = window.enhance, window.studio
+    tab, studio = window.tabs["enhance"], window.studio
     assert studio.session.playing
     assert studio.live is None
     run_until(lambda: studio.session.position > 0.1)
@@ -56,7 +56,7 @@ def test_it_opens_on_a_running_scene_in_which_the_noise_goes(window):
 
 
 def test_a_real_street_recording_is_enhanced(window, recordings):
-    window.sources.open_paths([recordings / "scenes" / "street2-mix.flac"])
+    window.documents.open([recordings / "scenes" / "street2-mix.flac"])
     settle(window)
     blocks = [each.block for each in window.studio.enhancement.blocks(MAIN, 0, 99)]
     assert np.median([b.nrr_estimate for b in blocks if b.nrr_estimate is not None]) > 6
@@ -77,13 +77,13 @@ def test_dropped_mono_files_open_together_in_counting_order(window, station, tmp
 
 
 def test_a_bad_file_is_named_as_text_and_loses_nothing(window, station, tmp_path):
-    window.sources.open_paths([station["mix"]])
+    window.documents.open([station["mix"]])
     settle(window)
     session = window.studio.session
     for name, content in ("<b>x.wav", "not audio"), ("<b>y.json", '{"format": "bssgui workspace"'):
         (tmp_path / name).write_text(content)
         window.banner.clear()
-        window.sources.open_paths([tmp_path / name])
+        window.documents.open([tmp_path / name])
         run_until(lambda: window.banner.notices)
         assert name in window.banner.text.text()
         assert window.banner.text.textFormat() == Qt.TextFormat.PlainText
@@ -93,7 +93,7 @@ def test_a_bad_file_is_named_as_text_and_loses_nothing(window, station, tmp_path
 
 def test_an_export_never_replaces_the_input(window, station, answers):
     before = station["mix"].read_bytes()
-    window.sources.open_paths([station["mix"]])
+    window.documents.open([station["mix"]])
     settle(window)
     for command in ("Save the output", "Save workspace", "Save preset", "Export blocks as CSV"):
         answers.give(station["mix"])
@@ -106,20 +106,20 @@ def test_an_export_never_replaces_the_input(window, station, answers):
 def test_a_mono_file_falls_back_to_tracking_and_says_why(window, station, tmp_path):
     audio, rate = soundfile.read(station["mix"], frames=96000)
     soundfile.write(tmp_path / "mono.wav", audio[:, 0], rate)
-    window.tuning.choose_method("gated")
-    window.sources.open_paths([tmp_path / "mono.wav"])
+    window.tabs["enhance"].tuning.choose_method("gated")
+    window.documents.open([tmp_path / "mono.wav"])
     settle(window)
-    assert window.tuning.settings.method == "tracking"
+    assert window.tabs["enhance"].tuning.settings.method == "tracking"
     assert "A second one would" in window.banner.text.text()
-    window.tabs.setCurrentIndex(1)
+    window.tabs.show("separate")
     run_for(0.1)
-    assert "two microphones" in window.separate.rows[1].note
+    assert "two microphones" in window.tabs["separate"].rows[1].note
 
 
 def test_two_talkers_get_a_track_each(window, answers, tmp_path):
     window.sources.open(SceneSource("cocktail"))
-    window.tabs.setCurrentIndex(1)
-    tab, studio = window.separate, window.studio
+    window.tabs.show("separate")
+    tab, studio = window.tabs["separate"], window.studio
     run_until(lambda: studio.talkers and studio.talkers.scores)
     settle(window)
     assert {score[0] for score in studio.talkers.scores} == {0, 1}
@@ -134,7 +134,7 @@ def test_two_talkers_get_a_track_each(window, answers, tmp_path):
     mixture = np.concatenate(list(studio.session.recording.chunks()))[:, 0]
     assert np.allclose(tracks, bssgui.separate(mixture, rate).audio, atol=1e-4)
     for control, heard in (tab.strips[0].mute, 1), (tab.strips[0].solo, 0):
-        control.setChecked(True)
+        control.click()
         tab.refresh()
         sound = studio.talkers.sound("output", 8, 1)[0]
         assert np.allclose(sound, tracks[8 * rate : 9 * rate, heard], atol=1e-4)
@@ -145,7 +145,7 @@ def test_references_give_a_file_its_sdr(window, recordings):
         recordings / "pairs" / f"room-a-{p}.flac" for p in ("mix", "talker1", "talker2")
     )
     window.sources.open(FileSource((mix,), talkers=tuple(talkers)))
-    window.tabs.setCurrentIndex(1)
+    window.tabs.show("separate")
     run_until(
         lambda: window.banner.notices or (window.studio.talkers and window.studio.talkers.scores)
     )
@@ -155,36 +155,36 @@ def test_references_give_a_file_its_sdr(window, recordings):
 def test_theme_and_layout_are_remembered_but_the_microphone_is_not_opened(open_window):
     first = open_window()
     first.commands["Light or dark"].trigger()
-    first.enhance.folds["more"].button.click()
-    first.enhance.layer_boxes["primary"].click()
+    first.tabs["enhance"].folds["more"].button.click()
+    first.tabs["enhance"].layer_boxes["primary"].click()
     first.preferences.put("input", "default")
     first.close()
     second = open_window()
-    second.sources.begin([], Wiring())
+    second.documents.begin([], Wiring())
     run_until(lambda: second.studio.session)
-    assert second.theme is first.theme
-    assert second.enhance.folds["more"].button.isChecked()
-    assert "primary" in second.enhance.layers
+    assert second.desk.theme is first.desk.theme
+    assert second.tabs["enhance"].folds["more"].button.isChecked()
+    assert "primary" in second.tabs["enhance"].layers
     assert second.studio.live is None
 
 
 def test_presenter_mode_enlarges_the_type_and_escape_leaves_it(window):
-    usual = window.enhance.readout.height()
+    usual = window.tabs["enhance"].readout.height()
     QTest.keyClick(window, Qt.Key.Key_F11)
     assert window.isFullScreen()
-    assert window.enhance.readout.height() > 1.3 * usual
+    assert window.tabs["enhance"].readout.height() > 1.3 * usual
     QTest.keyClick(window, Qt.Key.Key_Escape)
     assert not window.isFullScreen()
-    assert window.enhance.readout.height() == usual
+    assert window.tabs["enhance"].readout.height() == usual
 
 
 @pytest.mark.parametrize("presenting", [False, True])
 def test_no_curve_runs_under_its_caption(window, presenting):
     window.sources.open(SceneSource())
     settle(window)
-    window.present(presenting)
+    window.desk.present(presenting)
     settle(window)
-    for row in window.enhance.scores, window.enhance.output_nrr:
+    for row in window.tabs["enhance"].scores, window.tabs["enhance"].output_nrr:
         tops = [row.to_pixels().map(line).y1() for _, lines in row.strokes for line in lines]
         assert row.caption_height < min(tops) < row.height() / 2 + row.caption_height
 
@@ -192,12 +192,14 @@ def test_no_curve_runs_under_its_caption(window, presenting):
 @pytest.mark.parametrize("tab", range(3))
 def test_every_control_has_a_name_and_a_tooltip_and_is_reached_by_tab(window, tab):
     window.sources.open(SceneSource("cocktail"))
-    window.enhance.show_workbench(True)
+    window.tabs["enhance"].show_workbench(True)
     settle(window)
-    window.tabs.setCurrentIndex(tab)
-    for fold in window.findChildren(type(window.enhance.folds["more"])):
+    window.tabs.bar.setCurrentIndex(tab)
+    for fold in window.findChildren(type(window.tabs["enhance"].folds["more"])):
         fold.button.setChecked(True)
-    run_until(lambda: tab < 2 or any(b.isVisible() for b in window.lattice.findChildren(QSlider)))
+    run_until(
+        lambda: tab < 2 or any(b.isVisible() for b in window.tabs["lattice"].findChildren(QSlider))
+    )
     run_for(0.2)
     kinds = QAbstractButton, QAbstractSpinBox, QComboBox, QSlider
     controls = {
@@ -275,18 +277,18 @@ def test_the_window_shows_before_the_heavy_libraries_load():
 
 
 def test_a_closed_source_is_freed_without_the_collector(window, station):
-    window.enhance.show_workbench(True)
+    window.tabs["enhance"].show_workbench(True)
     window.sources.open(SceneSource("cocktail"))
     for tab in (1, 0):
-        window.tabs.setCurrentIndex(tab)
+        window.tabs.bar.setCurrentIndex(tab)
         settle(window)
     studio = window.studio
     held = [weakref.ref(each) for each in (studio.session, studio.enhancement, studio.talkers)]
     gc.disable()
     try:
-        window.sources.open_paths([station["mix"]])
+        window.documents.open([station["mix"]])
         for tab in (0, 1):
-            window.tabs.setCurrentIndex(tab)
+            window.tabs.bar.setCurrentIndex(tab)
             settle(window)
         run_until(lambda: not any(each() for each in held), timeout=10)
     finally:

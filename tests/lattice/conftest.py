@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import QEventLoop
+from PySide6.QtCore import QEventLoop, QSettings
+from PySide6.QtWidgets import QWidget
 
 from bssgui.core.lattice.paper import PRINTED_MIXING, PRINTED_SAMPLES
+from bssgui.gui.desk import Desk
 from bssgui.gui.lattice.tab import LatticeTab
+from bssgui.gui.preferences import Preferences
 from bssgui.gui.theme import LIGHT
 from bssgui.runtime.jobs.threads import stop_all
 from bssgui.scenes.teaching import Recipe, mix
@@ -20,33 +23,32 @@ def mixed():
     return make
 
 
-class Player:
-    """Stands in for the loudspeaker."""
+class Loudspeaker:
+    """Stands in for the monitor's clips."""
 
-    def __init__(self, on_error):
-        self.device_name = self.position = self.clip = None
+    clip_position = clip = None
 
-    def play(self, audio, rate):
-        self.clip, self.position = (audio, rate), 0.0
+    def play_clip(self, audio, rate):
+        self.clip, self.clip_position = (audio, rate), 0.0
 
-    def stop(self):
-        self.position = None
-
-    close = stop
+    def stop_clip(self):
+        self.clip_position = None
 
 
 @pytest.fixture
-def tab(qtbot, monkeypatch):
-    monkeypatch.setattr("bssgui.gui.lattice.waveforms.ClipPlayer", Player)
-    tab = LatticeTab(LIGHT)
+def tab(qtbot, tmp_path):
+    store = QSettings(str(tmp_path / "preferences.ini"), QSettings.Format.IniFormat)
+    desk = Desk(QWidget(), Preferences(store))
+    desk.theme, desk.studio.monitor = LIGHT, Loudspeaker()
+    tab = LatticeTab(desk)
     qtbot.addWidget(tab)
     tab.messages = []
-    tab.message.connect(tab.messages.append)
+    desk.said.connect(tab.messages.append)
     tab.resize(1366, 660)
     tab.show()
     qtbot.waitUntil(lambda: bool(tab.page and tab.page.frame), timeout=240_000)
     yield tab
-    tab.shutdown()
+    tab.shut_down()
     assert stop_all(60)
     assert not [text for text in tab.messages if text.startswith("Unexpected")]
 

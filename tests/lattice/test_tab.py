@@ -169,15 +169,14 @@ def test_each_lesson_sets_itself_up(page, settle):
 
 
 def test_a_result_sounds_like_its_source_until_the_tab_is_hidden(tab, page):
-    player, button = page.waveforms.player, page.waveforms.buttons[2, 1]
-    tab.set_output_device("Headphones")
+    player, button = tab.desk.studio.monitor, page.waveforms.buttons[2, 1]
     click(button)
     audio, rate = player.clip
-    assert (rate, player.device_name) == (16000, "Headphones")
+    assert rate == 16000
     assert np.corrcoef(audio, page.frame.mixture.sources[:, 1])[0, 1] > 0.9999
     assert abs(audio).max() < 1
     tab.hide()
-    assert player.position is None
+    assert player.clip_position is None
     assert not button.isChecked()
 
 

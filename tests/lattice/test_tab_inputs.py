@@ -74,7 +74,7 @@ def test_an_own_source_and_a_bad_one(tab, page, settle, qtbot, tmp_path, answer_
 
 def test_a_moving_window_can_be_frozen(tab, page, settle, qtbot):
     feed, wanted, panel = Feed(), [], page.inputs.feed
-    tab.feed_wanted.connect(wanted.append)
+    tab.desk.woken.connect(lambda: wanted.append(tab.shows_source))
     pick(page.inputs.kind, FEED)
     assert "Open a file or a device" in settle().answer.doubt
     tab.set_feed(feed)

@@ -42,9 +42,9 @@ def analyse():
     notices, workers = Notices(), []
 
     def start(streams, request):
-        playback = FileSession(Streams(streams), Wiring(), Monitor(notices), notices)
-        wait_until(lambda: playback.ready)
-        workers.extend([FileEnhancement(playback, request), playback])
+        session = FileSession(Streams(streams), Wiring(), Monitor(notices), notices)
+        wait_until(lambda: session.ready)
+        workers.extend([FileEnhancement(session, request), session])
         return workers[-2:]
 
     yield start
@@ -59,8 +59,8 @@ def settle(analysis, request=None):
     wait_until(lambda: analysis.settled or analysis.failed, timeout=200)
 
 
-def heard(analysis, playback, name, start):
-    playback.seek(start)
+def heard(analysis, session, name, start):
+    session.seek(start)
     settle(analysis)
     return analysis.sound(name, start, 2)[0]
 
@@ -70,7 +70,7 @@ def heard(analysis, playback, name, start):
 def test_a_retune_equals_a_fresh_run(analyse, streams, monkeypatch, method, cache_bytes):
     monkeypatch.setattr(segment_cache, "CACHE_BYTES", cache_bytes)
     first = Settings(method, processing_rate=RATE, iterations=5)
-    analysis, playback = analyse(streams, EnhanceRequest({MAIN: first}))
+    analysis, session = analyse(streams, EnhanceRequest({MAIN: first}))
     settle(analysis)
     relearnt = replace(first, kurtosis_threshold=25)
     settle(analysis, EnhanceRequest({MAIN: relearnt}))
@@ -85,20 +85,20 @@ def test_a_retune_equals_a_fresh_run(analyse, streams, monkeypatch, method, cach
         assert [getattr(block, field) for block in shown] == pytest.approx(expected, abs=1e-3)
     for start in (29, 5, 33):
         expected = fresh.audio[start * RATE : (start + 2) * RATE]
-        assert np.allclose(heard(analysis, playback, "output", start), expected, atol=1e-5)
-    parts = [heard(analysis, playback, name, 5) for name in ("output", "removed")]
+        assert np.allclose(heard(analysis, session, "output", start), expected, atol=1e-5)
+    parts = [heard(analysis, session, name, 5) for name in ("output", "removed")]
     assert np.allclose(sum(parts), streams[0][5 * RATE : 7 * RATE, 0], atol=1e-5)
 
 
 def test_b_is_played_as_loud_as_a(analyse, streams):
     a, b = Settings(oversubtraction=0.0), Settings("gated", oversubtraction=8.0)
-    analysis, playback = analyse(streams, EnhanceRequest({MAIN: a, "A": a, "B": b}))
-    playback.loop = 9.0, 11.9
+    analysis, session = analyse(streams, EnhanceRequest({MAIN: a, "A": a, "B": b}))
+    session.loop = 9.0, 11.9
     analysis.look_at(0, 20)
 
     def loudness(request):
         settle(analysis, request)
-        playback.seek(9)
+        session.seek(9)
         settle(analysis)
         audio, rate = analysis.sound("output", 9, 2.9)
         spectrum = np.abs(np.fft.rfft(audio)) / len(audio)

@@ -8,20 +8,29 @@ import soundfile
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from bssgui import load_preset
 from bssgui.cli import main
 from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
 from bssgui.core.metrics import si_sdr
-from bssgui.runtime.enhance.command import equivalent_command
+from bssgui.gui.separate.tab import SeparateState
+from bssgui.gui.shell.tabs import state_of
+from bssgui.runtime.command import enhance_command
 from bssgui.runtime.enhance.export import enhance_recording
+from bssgui.runtime.enhance.views import EnhanceState
 from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.microphones import Wiring
 from bssgui.runtime.inputs.sources import FileSource, FrozenSource, SceneSource
 from bssgui.runtime.rooms.source import RoomSource
-from bssgui.runtime.storage.workspace import View, Workspace, load_workspace, save_workspace
+from bssgui.runtime.storage import workspace as storage
+from bssgui.runtime.storage.workspace import Viewpoint, Workspace, save_workspace
 from bssgui.scenes.builtin import SCENES
 
 VERSION_1 = Path(__file__).with_name("workspace-version-1.json")
+
+
+def load_workspace(path):
+    return storage.load_workspace(path, state_of)
 
 
 def test_a_version_1_workspace_opens_whole():
@@ -29,10 +38,21 @@ def test_a_version_1_workspace_opens_whole():
     assert load_workspace(VERSION_1) == Workspace(
         FileSource((folder / "audio/take.wav",), folder / "speech.wav", folder / "noise.wav"),
         Wiring("linear:0.04", (1, 3)),
-        Settings("gated", 18.5, 1.5, 0.1),
-        {"A": Settings()},
-        View(1, 4.0, 12.0, 7.5, (6.0, 9.0), ("input", "primary"), True),
+        {
+            "enhance": EnhanceState(
+                Settings("gated", 18.5, 1.5, 0.1), {"A": Settings()}, {}, ("input", "primary"), True
+            ),
+            "separate": SeparateState(),
+        },
+        Viewpoint("separate", 4.0, 12.0, 7.5, (6.0, 9.0)),
     )
+
+
+def test_a_workspace_of_either_version_serves_as_a_preset(tmp_path):
+    old = load_workspace(VERSION_1)
+    save_workspace(tmp_path / "w.json", old)
+    assert load_workspace(tmp_path / "w.json") == old
+    assert load_preset(tmp_path / "w.json") == load_preset(VERSION_1) != Settings()
 
 
 @pytest.mark.parametrize(
@@ -40,8 +60,9 @@ def test_a_version_1_workspace_opens_whole():
     [SceneSource("trio"), DeviceChoice('a "<b>', 6, 48000), RoomSource(SCENES["paper"].layout)],
 )
 def test_every_kind_of_source_comes_back(source, tmp_path):
-    save_workspace(tmp_path / "w.json", Workspace(source))
-    assert load_workspace(tmp_path / "w.json") == Workspace(source)
+    workspace = Workspace(source, tabs={"enhance": EnhanceState(thresholds={"paper": 3.5})})
+    save_workspace(tmp_path / "w.json", workspace)
+    assert load_workspace(tmp_path / "w.json") == workspace
 
 
 def test_files_beside_a_workspace_move_with_it(tmp_path):
@@ -65,7 +86,7 @@ def test_frozen_audio_is_saved_beside_it_and_replaces_nothing(tmp_path):
 
 
 def test_a_newer_workspace_is_refused_by_name(tmp_path):
-    (tmp_path / "w.json").write_text(VERSION_1.read_text().replace('"version": 1', '"version": 2'))
+    (tmp_path / "w.json").write_text(VERSION_1.read_text().replace('"version": 1', '"version": 3'))
     with pytest.raises(InputError, match="newer bssgui"):
         load_workspace(tmp_path / "w.json")
 
@@ -80,8 +101,10 @@ JSON = st.recursive(
 @settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(data=st.data(), value=JSON)
 def test_any_damage_is_named_or_harmless(tmp_path, data, value):
-    document = json.loads(VERSION_1.read_text())
-    part = data.draw(st.sampled_from([document, document["source"], document["view"]]))
+    save_workspace(tmp_path / "w.json", load_workspace(VERSION_1))
+    document = json.loads(data.draw(st.sampled_from([VERSION_1, tmp_path / "w.json"])).read_text())
+    tabs = filter(None, document.get("tabs", {}).values())
+    part = data.draw(st.sampled_from([document, document["source"], document["view"], *tabs]))
     part[data.draw(st.sampled_from(sorted(part)))] = value
     (tmp_path / "w.json").write_text(json.dumps(document))
     try:
@@ -97,7 +120,7 @@ def test_the_command_for_a_scene_gives_the_same_output(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     source, wiring = SceneSource("cocktail"), Wiring(channels=(2, 1))
     chosen = Settings("gated", 12.5, 1.25, 0.2, hangover=2, iterations=4)
-    for command in equivalent_command(source, wiring, chosen).split(" && "):
+    for command in enhance_command(source, wiring, chosen).split(" && "):
         assert main(shlex.split(command)[1:]) == 0
     enhance_recording(source.open(), wiring, chosen, tmp_path / "window.wav")
     outputs = [soundfile.read(name)[0] for name in ("mix-enhanced.wav", "window.wav")]
@@ -106,6 +129,6 @@ def test_the_command_for_a_scene_gives_the_same_output(tmp_path, monkeypatch):
 
 def test_names_stay_text_in_a_command():
     name = "-x; rm $(a) 'b'"
-    words = shlex.split(equivalent_command(DeviceChoice(name), Wiring(), Settings(low_delay=True)))
+    words = shlex.split(enhance_command(DeviceChoice(name), Wiring(), Settings(low_delay=True)))
     assert f"--device={name}" in words
     assert "--low-delay" in words

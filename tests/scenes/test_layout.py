@@ -1,10 +1,12 @@
 import json
 from dataclasses import asdict, replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from bssgui.core.errors import InputError
+from bssgui.runtime.storage.documents import decode
 from bssgui.scenes.builtin import SCENES
 from bssgui.scenes.layout import Layout, Talker, around, circular_array, line_array
 
@@ -23,7 +25,7 @@ def test_positive_angles_point_towards_the_last_channel():
 @pytest.mark.parametrize("key", SCENES)
 def test_a_layout_survives_json(key):
     layout = SCENES[key].layout
-    restored = Layout.from_dict(json.loads(json.dumps(asdict(layout))))
+    restored = decode(json.loads(json.dumps(asdict(layout))), Layout, Path())
     assert {restored} == {layout}
 
 
@@ -31,20 +33,20 @@ def test_a_layout_survives_json(key):
     ("change", "cause"),
     [
         ({"rt60": float("nan")}, "RT60"),
-        ({"size": (6, 5)}, "size must be 3 numbers"),
+        ({"size": (6, 5)}, "length 3.*size"),
         ({"size": (6, 5, 100)}, "side of the room"),
         ({"microphones": []}, "1 to 8 microphones"),
         ({"microphones": [(7, 1, 1)]}, "Microphone 1 must be inside"),
         ({"ring_radius": 3}, "noise ring must be inside"),
         ({"noise_sources": [STATION.microphones[0]]}, "Noise source 1 must be at least"),
         ({"duration": 30}, "Talker 2 speaks past the end"),
-        ({"talkers": None}, "does not describe a scene"),
+        ({"talkers": None}, "got `null`.*talkers"),
         ({"colour": "red"}, "colour"),
     ],
 )
 def test_a_bad_layout_names_its_fault(change, cause):
     with pytest.raises(InputError, match=cause):
-        Layout.from_dict(asdict(STATION) | change)
+        decode(asdict(STATION) | change, Layout, Path())
 
 
 @pytest.mark.parametrize("turns", [[], [(2, 1)], [(-1, 1)], [(0, 2), (1, 3)], (0, 1)])

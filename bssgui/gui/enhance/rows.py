@@ -61,7 +61,7 @@ class _Steps(Row):
         self.sigResized.connect(self._leave_room_for_caption)
 
     def draw(self, painter: QPainter, area: QRectF) -> None:
-        theme, x_of = self.timeline.theme, self.timeline.x_of
+        theme, x_of = self.canvas.theme, self.canvas.x_of
         painter.fillRect(area, QColor(theme.plot))
         shade = QColor(theme.green)
         shade.setAlphaF(0.2)
@@ -73,7 +73,7 @@ class _Steps(Row):
             painter.drawText(below_caption, Qt.AlignmentFlag.AlignCenter, self.note)
             return
         # Mapped here and not by the painter, since many SVG viewers would scale the pens too.
-        view, place = self.timeline.view, self.to_pixels().map
+        view, place = self.canvas.view, self.to_pixels().map
         zero = _pen(theme.grid, 1), [QLineF(view.start, 0, view.end, 0)]
         for pen, lines in (zero, *self.strokes):
             painter.setPen(pen)
@@ -122,7 +122,7 @@ class ScoreRow(_Steps):
 
     def show_blocks(self, curve: Curve, threshold: float | None, relabel: bool) -> None:
         """`threshold` is the K_th that was set, or None for automatic."""
-        theme, self._blocks = self.timeline.theme, curve.blocks
+        theme, self._blocks = self.canvas.theme, curve.blocks
         blocks = [each.block for each in curve.blocks]
         self.strokes = [(_pen(theme.text, 2), _steps(blocks, lambda b: sqrt(b.score)))]
         if threshold is None or not relabel:
@@ -139,7 +139,7 @@ class ScoreRow(_Steps):
         if self.line.isVisible():
             y = self.to_pixels().map(QPointF(0, self.line.value())).y()
             width = 4 if self.line.mouseHovering else 2
-            painter.setPen(QPen(QColor(self.timeline.theme.red), width, Qt.PenStyle.DashLine))
+            painter.setPen(QPen(QColor(self.canvas.theme.red), width, Qt.PenStyle.DashLine))
             painter.drawLine(QLineF(0, y, area.width(), y))
 
     def show_threshold(self, threshold: float | None) -> None:
@@ -169,7 +169,7 @@ class FilterRow(Row):
         self.axis.setTicks([[(0.5, "Filter")]])
         self.axis.setStyle(tickLength=0)
         for part in (self, self.axis):
-            part.setFixedHeight(self.timeline.fontMetrics().height() + 4)
+            part.setFixedHeight(self.canvas.line_height + 4)
 
     def show_blocks(self, curve: Curve) -> None:
         self._runs = []
@@ -179,7 +179,7 @@ class FilterRow(Row):
             self._runs.append((blocks[0].start, blocks[-1].end, *look))
 
     def draw(self, painter: QPainter, area: QRectF) -> None:
-        theme, x_of = self.timeline.theme, self.timeline.x_of
+        theme, x_of = self.canvas.theme, self.canvas.x_of
         colours = {
             FilterKind.INITIAL: theme.muted,
             FilterKind.SECOND_ORDER: theme.orange,

@@ -1,35 +1,39 @@
 """The Enhance tab: one talker in noise."""
 
+from collections.abc import Collection
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout
 
 from bssgui.core.enhance.settings import Settings
+from bssgui.gui.desk import Desk
+from bssgui.gui.enhance import saving
 from bssgui.gui.enhance.controls import MainControls, MoreControls, PinControls
 from bssgui.gui.enhance.polar import PolarPlot
 from bssgui.gui.enhance.readout import Readout
 from bssgui.gui.enhance.rows import Curve, FilterRow, NrrRow, ScoreRow, block_at
+from bssgui.gui.tab import Command, Menus, TimelineTab
 from bssgui.gui.theme import Theme
 from bssgui.gui.timeline.row import Row
 from bssgui.gui.timeline.spectrogram import Spectrogram
-from bssgui.gui.timeline.view import TimeView
-from bssgui.gui.timeline.widget import Timeline
 from bssgui.gui.tuning.model import Tuning
 from bssgui.gui.widgets.controls import button, check_box, label
 from bssgui.gui.widgets.fold import Fold
 from bssgui.gui.widgets.side_panel import SidePanel
+from bssgui.runtime.command import enhance_command
 from bssgui.runtime.enhance.views import (
     LAYERS,
     MAIN,
     EnhanceRequest,
+    EnhanceState,
     Shown,
     comparisons,
     spatial_part,
 )
 from bssgui.runtime.session.base import Session
-from bssgui.runtime.studio import Studio
+from bssgui.runtime.storage.documents import load_preset
 
 if TYPE_CHECKING:
     from bssgui.gui.tuning.pane import Workbench
@@ -44,19 +48,20 @@ _LAYER_HELP = {
 }
 
 
-class EnhanceTab(QWidget):
-    array_wanted = Signal()
+class EnhanceTab(TimelineTab):
+    State = EnhanceState
+    offers_sounds = True
 
-    def __init__(self, studio: Studio, tuning: Tuning, view: TimeView, theme: Theme) -> None:
-        super().__init__()
-        self._studio, self._tuning, self._view, self._theme = studio, tuning, view, theme
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._studio, self._view, self._theme = desk.studio, desk.view, desk.theme
+        self.tuning = tuning = Tuning(self.history)
         self.workbench: Workbench | None = None
         self._presenting = False
         self._loaded: object = None
         self._asked: object = None
         self._main = Curve("", "", (), ())
 
-        self.timeline = Timeline(view, theme)
         self.spectrograms = {
             layer: Spectrogram(title, _LAYER_HELP[layer]) for layer, title in LAYERS.items()
         }
@@ -79,16 +84,86 @@ class EnhanceTab(QWidget):
         self._columns.addWidget(self.timeline, 1)
         self._columns.addWidget(self.panel)
         tuning.changed.connect(self._ask)
-        self.show_layers(EnhanceRequest.layers)
+        tuning.changed.connect(desk.woken)
+        tuning.changed.connect(self._studio.pass_on_request)
+        self.setFocusProxy(self.timeline)
+        remembered = desk.preferences.get
+        for name, opened in remembered("folds", dict[str, bool]()).items():
+            if name in self.folds:
+                self.folds[name].button.setChecked(opened)
+        self.show_layers(remembered("layers", list[str]()) or EnhanceState.layers)
+        self.show_workbench(remembered("workbench", False))
+
+    def state(self, workspace: Path) -> EnhanceState:
+        tuning, layers = self.tuning, tuple(sorted(self.layers))
+        workbench = self.workbench_button.isChecked()
+        return EnhanceState(tuning.settings, tuning.pins, {**tuning.thresholds}, layers, workbench)
+
+    def restore(self, state: EnhanceState) -> None:
+        self.tuning.thresholds = {**state.thresholds}
+        self.tuning.adopt(state.settings)
+        self.tuning.set_pins(state.pins)
+        self.show_layers(state.layers)
+        self.show_workbench(state.workbench)
+
+    def reset(self) -> None:
+        self.tuning.reset()
+
+    def open_document(self, path: Path) -> None:
+        self.tuning.adopt(load_preset(path))
+
+    def save_output(self) -> None:
+        saving.save_output(self.desk, self.tuning.settings)
+
+    def command_line(self) -> str:
+        source, session = self.desk.opened()
+        return enhance_command(source, session.wiring, self.tuning.settings)
+
+    def commands(self) -> Menus:
+        desk, tuning = self.desk, self.tuning
+
+        def export(name: str) -> None:
+            saving.export_report(desk, tuning.settings, name)
+
+        return {
+            "&File": [
+                Command("Save &preset…", lambda: saving.save_preset(desk, tuning.settings)),
+                Command("Export blocks as &CSV…", partial(export, "blocks.csv")),
+                Command("Export blocks as &JSON…", partial(export, "blocks.json")),
+                Command("Export Audacity &labels…", partial(export, "speech.txt")),
+            ],
+            "&Tune": [
+                Command("Pin as &A", partial(tuning.pin, "A"), "Shift+A"),
+                Command("Pin as &B", partial(tuning.pin, "B"), "Shift+B"),
+                Command("S&witch between A and B", tuning.switch, "X"),
+                Command("&Tuning workbench", self.workbench_button.click, "Ctrl+T"),
+            ],
+        }
+
+    def steer(self, is_shown: bool) -> None:
+        if not self._studio.can_run(self.tuning.settings):
+            self.tuning.choose_method(Settings.method)
+            message = f"That method needs two microphones, so {Settings.method} is used."
+            self._studio.notices.tell(message)
+
+    def shut_down(self) -> None:
+        put = self.desk.preferences.put
+        put("folds", {name: fold.button.isChecked() for name, fold in self.folds.items()})
+        put("layers", sorted(self.layers))
+        put("workbench", self.workbench_button.isChecked())
+        if self.workbench:
+            self.workbench.map_page.tradeoff.stop()
 
     def _build_panel(self) -> None:
-        tuning = self._tuning
+        tuning = self.tuning
         self.readout, self.polar = Readout(self._theme), PolarPlot(self._theme)
         self.controls, self.pins = MainControls(tuning), PinControls(tuning)
         self.more = MoreControls(tuning)
         self._no_geometry = (
             label("Needs to know where the microphones stand.", muted=True, wrap=True),
-            button("Describe the array…", "Choose a preset or draw it.", self.array_wanted.emit),
+            button(
+                "Describe the array…", "Choose a preset or draw it.", self.desk.array_wanted.emit
+            ),
         )
         self.layer_boxes = {
             layer: check_box(title, _LAYER_HELP[layer], lambda _: self._arrange())
@@ -122,7 +197,7 @@ class EnhanceTab(QWidget):
     def layers(self) -> frozenset[str]:
         return frozenset(layer for layer, box in self.layer_boxes.items() if box.isChecked())
 
-    def show_layers(self, layers: frozenset[str]) -> None:
+    def show_layers(self, layers: Collection[str]) -> None:
         for layer, box in self.layer_boxes.items():
             box.setChecked(layer in layers)
         self._arrange()
@@ -131,14 +206,13 @@ class EnhanceTab(QWidget):
         if shown and self.workbench is None:
             from bssgui.gui.tuning.pane import Workbench
 
-            self.workbench = Workbench(self._studio, self._tuning, self._theme)
+            self.workbench = Workbench(self._studio, self.tuning, self._theme)
             self._columns.insertWidget(1, self.workbench)
         self.workbench_button.setChecked(shown)
         if self.workbench:
             self.workbench.setVisible(shown and not self._presenting)
 
     def present(self, presenting: bool) -> None:
-        """Leave only what an audience needs."""
         self._presenting = presenting
         for widget in (self.workbench_button, *(self.folds[n] for n in ("pins", "plots", "more"))):
             widget.setVisible(not presenting)
@@ -160,7 +234,7 @@ class EnhanceTab(QWidget):
         self._ask()
 
     def _ask(self) -> None:
-        settings, pins = self._tuning.settings, self._tuning.pins
+        settings, pins = self.tuning.settings, self.tuning.pins
         others = pins or (comparisons(settings) if self.compares.isChecked() else {})
         matched = "A" if len(pins) > 1 and settings == pins["B"] else None
         request = self._studio.request = EnhanceRequest(
@@ -194,50 +268,53 @@ class EnhanceTab(QWidget):
             self._loaded = content
             self._load_blocks(*stretch)
             self._load_tiles(*stretch)
-        elif studio.live:
+        elif not self._relearns:
             self._load_tiles(*stretch)
         self._show_present(session)
         self.timeline.refresh(session, content)
 
     def _load_tiles(self, start: float, end: float) -> None:
-        enhancement, playback = self._studio.enhancement, self._studio.playback
+        enhancement, session = self._studio.enhancement, self._studio.session
         for layer in self.layers:
             row = self.spectrograms[layer]
             row.tiles = enhancement.tiles(layer, start, end) if enhancement else ()
-            if layer == "input" and playback and not row.tiles:
-                row.tiles = [(tile, False) for tile in playback.preview if tile.end > start]
-            is_coming = self._studio.session or self._studio.is_opening
+            if layer == "input" and session and not row.tiles:
+                row.tiles = [(tile, False) for tile in session.preview if tile.end > start]
+            is_coming = session or self._studio.is_opening
             row.note = "Getting ready…" if is_coming else "Choose a source above"
 
     @property
     def _estimated(self) -> bool:
-        playback = self._studio.playback
-        return playback is None or playback.recording.n_streams == 1
+        return not (self._studio.session and self._studio.session.has_references)
+
+    @property
+    def _relearns(self) -> bool:
+        return self._studio.enhancement is None or self._studio.enhancement.relearns
 
     def _curve(self, lane: str, settings: Settings, start: float, end: float) -> Curve:
         studio, theme = self._studio, self._theme
         blocks = studio.enhancement.blocks(lane, start, end) if studio.enhancement else []
         name, colour = settings.method, getattr(theme, settings.row.colour)
-        if self._tuning.pins:
+        if self.tuning.pins:
             name = "now" if lane == MAIN else lane
             colour = {"now": theme.blue, "A": theme.orange, "B": theme.purple}[name]
-        stale = [studio.live is None and each.is_stale(settings) for each in blocks]
+        stale = [self._relearns and each.is_stale(settings) for each in blocks]
         return Curve(name, colour, blocks, stale)
 
     def _load_blocks(self, start: float, end: float) -> None:
-        studio, settings = self._studio, self._tuning.settings
+        studio, settings = self._studio, self.tuning.settings
         curves = {
             lane: self._curve(lane, own, start, end)
             for lane, own in studio.request.lanes.items()
             if lane == MAIN or studio.can_run(own)
         }
         self._main = curves[MAIN]
-        if settings in self._tuning.pins.values():
-            in_use = next(name for name, pin in self._tuning.pins.items() if pin == settings)
+        if settings in self.tuning.pins.values():
+            in_use = next(name for name, pin in self.tuning.pins.items() if pin == settings)
             pinned = curves.pop(in_use, self._main)
             curves[MAIN] = self._main._replace(name=f"{in_use} (heard)", colour=pinned.colour)
         # A live history shows what was decided at the time.
-        self.scores.show_blocks(self._main, settings.kurtosis_threshold, studio.live is None)
+        self.scores.show_blocks(self._main, settings.kurtosis_threshold, self._relearns)
         self.filters.show_blocks(self._main)
         for row in (self.output_nrr, self.reference_nrr):
             row.show_curves(list(curves.values()), self._estimated)
@@ -246,14 +323,14 @@ class EnhanceTab(QWidget):
         enhancement = self._studio.enhancement
         if session is None or enhancement is None:
             return None
-        now = session.position
-        if not session.live and (shown := block_at(self._main.blocks, now)):
+        now = session.cursor
+        if shown := block_at(self._main.blocks, now):
             return shown
         before = [s for s in enhancement.blocks(MAIN, now - 3.5, now) if s.block.start <= now]
         return before[-1] if before else None
 
     def _show_present(self, session: Session | None) -> None:
-        settings, shown = self._tuning.settings, self._present_block(session)
+        settings, shown = self.tuning.settings, self._present_block(session)
         threshold = settings.kurtosis_threshold
         self.readout.show_block(
             shown.block if shown else None,

@@ -8,7 +8,6 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFileDialog, QVBoxLayout, QWidget
 
 from bssgui.core.settings import Knob
-from bssgui.gui.lattice.jobs import Jobs
 from bssgui.gui.lattice.parts import (
     choice,
     paragraph,
@@ -16,6 +15,7 @@ from bssgui.gui.lattice.parts import (
     toggle,
 )
 from bssgui.gui.widgets.controls import button, label
+from bssgui.gui.widgets.jobs import Jobs
 from bssgui.gui.widgets.slider import KnobSlider
 from bssgui.runtime.lattice.files import Recording, read_beginning
 from bssgui.runtime.lattice.frames import Frame, Tap

@@ -5,13 +5,13 @@ from PySide6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
 
 from bssgui.core.settings import Knob
 from bssgui.gui.lattice.channels import FeedChannels, FileChannels
-from bssgui.gui.lattice.jobs import Jobs
 from bssgui.gui.lattice.mixer import Mixer
 from bssgui.gui.lattice.parts import (
     choice,
 )
 from bssgui.gui.widgets.controls import described
 from bssgui.gui.widgets.fold import Fold
+from bssgui.gui.widgets.jobs import Jobs
 from bssgui.gui.widgets.slider import KnobSlider
 from bssgui.runtime.lattice.frames import Tap
 from bssgui.scenes.teaching import Mixture, Recipe

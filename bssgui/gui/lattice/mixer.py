@@ -7,12 +7,12 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QFileDialog, QGridLayout, QVBoxLayout, QWidget
 
 from bssgui.core.settings import Knob
-from bssgui.gui.lattice.jobs import Jobs
 from bssgui.gui.lattice.parts import (
     choice,
     row,
 )
 from bssgui.gui.widgets.controls import button, described, label
+from bssgui.gui.widgets.jobs import Jobs
 from bssgui.gui.widgets.slider import KnobSlider
 from bssgui.runtime.lattice.files import read_source
 from bssgui.scenes.samples import SAMPLE_RATE

@@ -18,7 +18,6 @@ from bssgui.core.lattice.options import LatticeOptions
 from bssgui.gui.lattice.export import save_plot
 from bssgui.gui.lattice.guide import LessonBar, StepBar
 from bssgui.gui.lattice.inputs import MIXER, Inputs
-from bssgui.gui.lattice.jobs import Jobs
 from bssgui.gui.lattice.legend import Legend
 from bssgui.gui.lattice.parts import (
     ScrollColumn,
@@ -35,9 +34,11 @@ from bssgui.gui.theme import Theme
 from bssgui.gui.widgets.controls import described, label
 from bssgui.gui.widgets.figure import FIGURE_FILTER
 from bssgui.gui.widgets.fold import Fold
+from bssgui.gui.widgets.jobs import Jobs
 from bssgui.runtime.lattice.frames import Frame, Request
 from bssgui.runtime.lattice.steps import STEPS
 from bssgui.runtime.lattice.worker import FrameWorker
+from bssgui.runtime.session.monitor import Monitor
 
 
 class Page(QWidget):
@@ -45,7 +46,7 @@ class Page(QWidget):
 
     _delivered = Signal(object)
 
-    def __init__(self, theme: Theme, jobs: Jobs) -> None:
+    def __init__(self, theme: Theme, jobs: Jobs, monitor: Monitor) -> None:
         super().__init__()
         self.frame: Frame | None = None
         self._theme, self._jobs = theme, jobs
@@ -70,7 +71,7 @@ class Page(QWidget):
         )
         self.refined.setChecked(True)
         self.board, self.unmixed = Scoreboard(theme), UnmixedPlot(theme)
-        self.waveforms = Waveforms(theme)
+        self.waveforms = Waveforms(theme, monitor)
         self.fold = Fold("Lattice", "Set the cells, the threshold and the circle.", self.tuning)
         self._lay_out()
         self._make_room()
@@ -165,7 +166,6 @@ class Page(QWidget):
         self.legend.changed.connect(self._show_layers)
         self.steps.stepped.connect(self._show_step)
         self.lessons.opened.connect(self._open_lesson)
-        self.waveforms.message.connect(self._jobs.message)
         self.paper.clicked.connect(self._leave_other_step)
         self.refined.clicked.connect(self._leave_other_step)
 

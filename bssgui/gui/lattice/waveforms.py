@@ -3,14 +3,14 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QImage, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QGridLayout, QSizePolicy, QWidget
 
-from bssgui.audio.clip import ClipPlayer
 from bssgui.gui.lattice.ink import Align, pen, tint
 from bssgui.gui.theme import Theme
 from bssgui.runtime.lattice.frames import Frame
+from bssgui.runtime.session.monitor import Monitor
 
 _ROWS = "Source s", "Mixture x", "Result y"
 _FORMAT = QImage.Format.Format_ARGB32_Premultiplied
@@ -97,11 +97,9 @@ class Waveform(QAbstractButton):
 
 
 class Waveforms(QWidget):
-    message = Signal(str)
-
-    def __init__(self, theme: Theme) -> None:
+    def __init__(self, theme: Theme, monitor: Monitor) -> None:
         super().__init__()
-        self.player = ClipPlayer(self.message.emit)
+        self._monitor = monitor
         self.buttons: dict[tuple[int, int], Waveform] = {}
         self._frame: Frame | None = None
         self._duration = 1.0
@@ -137,13 +135,10 @@ class Waveforms(QWidget):
             button.theme = theme
             button.update()
 
-    def set_output_device(self, name: str | None) -> None:
-        self.player.device_name = name
-
     def silence(self) -> None:
-        """Stops the sound and gives the device back."""
+        if self._timer.isActive():
+            self._monitor.stop_clip()
         self._release()
-        self.player.close()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.silence()
@@ -153,15 +148,15 @@ class Waveforms(QWidget):
         self._release()
         audio = self._frame.audio(row, column) if self._frame and wanted else None
         if audio is None or not (self._frame and (rate := self._frame.mixture.rate)):
-            self.player.stop()
+            self._monitor.stop_clip()
             return
         self._duration = len(audio) / rate
         self.buttons[row, column].setChecked(True)
-        self.player.play(audio, rate)
+        self._monitor.play_clip(audio, rate)
         self._timer.start()
 
     def _follow(self) -> None:
-        if (position := self.player.position) is None:
+        if (position := self._monitor.clip_position) is None:
             self._release()
             return
         for button in self.buttons.values():

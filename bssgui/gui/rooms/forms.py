@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import (
     QComboBox,
@@ -23,12 +23,11 @@ from PySide6.QtWidgets import (
 from bssgui.core.errors import InputError
 from bssgui.core.settings import Knob
 from bssgui.gui.theme import Theme
-from bssgui.runtime.jobs.threads import Notices, Task
+from bssgui.gui.widgets.jobs import Jobs
+from bssgui.runtime.jobs.threads import Task
 
 Control = TypeVar("Control", bound=QWidget)
 Result = TypeVar("Result")
-
-_POLL_MS = 100
 
 
 def described(control: Control, name: str, help_text: str) -> Control:
@@ -124,11 +123,14 @@ class Dialog(QDialog):
         self.message.setMargin(4)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.task: Task | None = None
-        self._finished: Callable = print
         self._is_error = False
-        self._timer = QTimer(self, interval=_POLL_MS)
-        self._timer.timeout.connect(self._poll)
+        self._jobs = Jobs(self)
+        self._jobs.message.connect(lambda text: self.say(text, is_error=True))
+        self._jobs.progressed.connect(self.show_task)
+
+    @property
+    def task(self) -> Task | None:
+        return next(iter(self._jobs.running), None)
 
     def apply_theme(self, theme: Theme) -> None:
         self.theme = theme
@@ -165,31 +167,16 @@ class Dialog(QDialog):
     def start_task(
         self, job: Callable[[Callable[[float], None]], Result], finished: Callable[[Result], None]
     ) -> None:
-        self.stop_task()
-        self.task, self._finished = Task(Notices(), job), finished
-        self._timer.start()
+        self._jobs.stop()
+        self._jobs.run(lambda: job(self._jobs.report), finished)
         self.show_task()
 
     def stop_task(self) -> None:
-        if self.task:
-            self.task.stop()
-            self.task = None
-            self._timer.stop()
-            self.show_task()
+        self._jobs.stop()
+        self.show_task()
 
     def show_task(self) -> None:
         """Called when `task` starts, makes progress or ends."""
-
-    def _poll(self) -> None:
-        task = self.task
-        if task is None or task.is_alive():
-            self.show_task()
-            return
-        self.stop_task()
-        if task.failed:
-            self.say(" ".join(notice.text for notice in task.notices.take()), is_error=True)
-        elif task.result is not None:
-            self._finished(task.result)
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():  # Minimising is spontaneous; closing is not.

@@ -1,26 +1,53 @@
 """The Separate tab: several talkers at once, each on a track of their own."""
 
-from PySide6.QtCore import Signal
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QHBoxLayout, QSpinBox, QVBoxLayout, QWidget
 
+from bssgui.core.errors import InputError
 from bssgui.core.separate.methods import METHODS
 from bssgui.core.separate.options import SeparationOptions
 from bssgui.core.settings import MAX_MICROPHONES
+from bssgui.gui.asking import OUTPUT_FILTER
+from bssgui.gui.desk import Desk
+from bssgui.gui.tab import TimelineTab
 from bssgui.gui.theme import Theme
 from bssgui.gui.timeline.spectrogram import Spectrogram
-from bssgui.gui.timeline.view import TimeView
-from bssgui.gui.timeline.widget import Timeline
 from bssgui.gui.widgets.controls import Choice, button, described, label, side_by_side
 from bssgui.gui.widgets.fold import Fold
 from bssgui.gui.widgets.side_panel import SidePanel
+from bssgui.gui.widgets.undo import Undoable
+from bssgui.runtime.command import separate_command
 from bssgui.runtime.inputs.sources import SceneSource
 from bssgui.runtime.session.base import Session
-from bssgui.runtime.studio import Studio
+from bssgui.runtime.session.tiles import Tile
 
 _ONLINE = "online"
 _ABOUT = {name: row.help for name, row in METHODS.items()}
 _ABOUT |= {_ONLINE: "Separates as the sound arrives, as it does for a live input."}
 _PARTY = SceneSource("cocktail")
+
+
+@dataclass(frozen=True)
+class SeparateState:
+    """`sources` of None follows the source. `solo` and `mute` count the talkers from 1."""
+
+    sources: int | None = None
+    method: str = SeparationOptions.method
+    online: bool = False
+    solo: tuple[int, ...] = ()
+    mute: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        SeparationOptions(2 if self.sources is None else self.sources, self.method)
+
+    def is_audible(self, number: int, n_talkers: int) -> bool:
+        soloed = [each for each in self.solo if each <= n_talkers]
+        return number in soloed if soloed else number not in self.mute
 
 
 class TalkerStrip(QWidget):
@@ -47,15 +74,14 @@ class TalkerStrip(QWidget):
         column.addWidget(self.score)
 
 
-class SeparateTab(QWidget):
-    source_wanted = Signal(object)
-    save_wanted = Signal()
+class SeparateTab(TimelineTab):
+    State = SeparateState
 
-    def __init__(self, studio: Studio, view: TimeView, theme: Theme) -> None:
-        super().__init__()
-        self._studio, self._view = studio, view
-        self._session: Session | None = None
-        self.timeline = Timeline(view, theme)
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._studio, self._view = desk.studio, desk.view
+        self._source = desk.studio.source
+        self.choices = Undoable(SeparateState(), self.history)
         self.rows = [Spectrogram("Input", "What the first microphone hears: everybody at once.")]
         self.strips = [TalkerStrip(number + 1) for number in range(MAX_MICROPHONES)]
         for number, strip in enumerate(self.strips, 1):
@@ -68,14 +94,17 @@ class SeparateTab(QWidget):
         self.count.setSuffix(" talkers")
         self.method = Choice(
             "Separation method", " ".join(f"{name}: {text}" for name, text in _ABOUT.items()),
-            {name: name for name in _ABOUT}, lambda _: None,
+            {name: name for name in _ABOUT}, self._choose_method,
         )  # fmt: skip
         self._about = label(muted=True, wrap=True)
         self.party = button(
             "Open the cocktail party", "A scene in which two people talk at once.",
-            lambda: self.source_wanted.emit(_PARTY),
+            lambda: desk.source_wanted.emit(_PARTY),
         )  # fmt: skip
-        self.save = button("Save the tracks…", "One channel per talker.", self.save_wanted.emit)
+        self.save = button(
+            "Save the tracks…", "One channel per talker.", lambda: desk.attempt(self.save_output)
+        )
+        self.save.setEnabled(False)
         self._fold = Fold("Method", "How the talkers are told apart.", self.method, self._about)
         self.panel = SidePanel(
             self.party, side_by_side(label("Separate into"), self.count, stretched=1),
@@ -86,8 +115,30 @@ class SeparateTab(QWidget):
         columns.setSpacing(0)
         columns.addWidget(self.timeline, 1)
         columns.addWidget(self.panel)
-        self.count.valueChanged.connect(self._arrange)
-        self._arrange()
+        self.count.valueChanged.connect(lambda count: self._edit(sources=count))
+        self.choices.changed.connect(self._show_choices)
+        self._show_choices()
+
+    def state(self, workspace: Path) -> SeparateState:
+        return self.choices.value
+
+    def restore(self, state: SeparateState) -> None:
+        self._source = self._studio.source
+        self.choices.adopt(state)
+
+    def save_output(self) -> None:
+        talkers = self._studio.talkers
+        if talkers is None or not talkers.complete:
+            raise InputError("Wait until the talkers are separated; record or freeze a live input.")
+        if path := self.desk.target("Save one channel per talker", OUTPUT_FILTER, "talkers.wav"):
+            self._studio.run("Saving", lambda done: [*talkers.save(path, done), f"Saved {path}."])
+
+    def command_line(self) -> str:
+        (source, session), talkers = self.desk.opened(), self._studio.talkers
+        options = self._options(session)
+        if talkers and talkers.request == options:
+            options = replace(options, online=talkers.online)  # A long recording is.
+        return separate_command(source, session.wiring, options)
 
     def apply_theme(self, theme: Theme) -> None:
         self.panel.fit_font()
@@ -97,59 +148,84 @@ class SeparateTab(QWidget):
         for widget in (self.save, self._fold):
             widget.setVisible(not presenting)
 
-    def request(self) -> SeparationOptions | None:
-        """What to separate, if the source can be."""
+    def steer(self, is_shown: bool) -> None:
+        studio, session = self._studio, self._studio.session
+        if studio.source is not self._source:
+            self._source = studio.source
+            self.choices.put(replace(self.choices.value, sources=None))
+        is_wanted = is_shown and session and not studio.is_mono
+        studio.separating = self._options(session) if session and is_wanted else None
+
+    def _options(self, session: Session) -> SeparationOptions:
+        if self._studio.talkers and self._studio.is_recording_talkers:
+            return self._studio.talkers.request
+        chosen = self.choices.value
+        if session.live:
+            chosen = replace(chosen, method=SeparateState.method, online=True)
+        count = max(min(chosen.sources or session.n_talkers, len(session.microphones.channels)), 2)
+        return SeparationOptions(count, chosen.method, online=chosen.online)
+
+    def _edit(self, **fields: Any) -> None:
+        self.choices.adopt(replace(self.choices.value, **fields))
+
+    def _choose_method(self, name: str) -> None:
+        online = name == _ONLINE
+        self._edit(method=SeparateState.method if online else name, online=online)
+
+    def _show_choices(self) -> None:
+        chosen = self.choices.value
+        self.method.show_value(_ONLINE if chosen.online else chosen.method)
+        for number, strip in enumerate(self.strips, 1):
+            strip.solo.setChecked(number in chosen.solo)
+            strip.mute.setChecked(number in chosen.mute)
         self._follow_source()
-        if self._session is None or self._studio.is_mono:
-            return None
-        method = str(self.method.values[self.method.currentIndex()])
-        if method == _ONLINE or self._session.live:
-            return SeparationOptions(self.count.value(), online=True)
-        return SeparationOptions(self.count.value(), method)
 
     def _follow_source(self) -> None:
-        session, playback = self._studio.session, self._studio.playback
-        if session is None:
-            return
-        self.count.setMaximum(min(max(len(session.microphones.channels), 2), MAX_MICROPHONES))
-        if session is not self._session:
-            self._session = session
-            self.count.setValue(len(playback.recording.talkers) if playback else 2)
-            self.method.setEnabled(not session.live)
-            source = self._studio.source
-            in_turns = isinstance(source, SceneSource) and source.key not in (_PARTY.key, "trio")
-            self.party.setVisible(in_turns or self._studio.is_mono)
-
-    def _arrange(self) -> None:
-        self.timeline.set_rows(self.rows[: self.count.value() + 1])
-        for index, strip in enumerate(self.strips):
-            strip.setVisible(index < self.count.value())
+        studio, session, source = self._studio, self._studio.session, self._studio.source
+        count = self._options(session).sources if session else 2
+        with QSignalBlocker(self.count):
+            self.count.setMaximum(max(len(session.microphones.channels) if session else 0, count))
+            if count != self.count.value():
+                self.count.setValue(count)
+        self.count.setEnabled(not studio.is_recording_talkers)
+        self.method.setEnabled(not studio.live)
+        in_turns = isinstance(source, SceneSource) and source.key not in (_PARTY.key, "trio")
+        self.party.setVisible(in_turns or studio.is_mono)
+        if len(self.timeline.rows) != count + 1:
+            self.timeline.set_rows(self.rows[: count + 1])
+            for index, strip in enumerate(self.strips):
+                strip.setVisible(index < count)
 
     def _listen(self) -> None:
         """Somebody who presses solo wants to hear it, but a live input is never unmuted so."""
+        numbered = list(enumerate(self.strips, 1))
+        self._edit(
+            solo=tuple(number for number, strip in numbered if strip.solo.isChecked()),
+            mute=tuple(number for number, strip in numbered if strip.mute.isChecked()),
+        )
         monitor = self._studio.monitor
         if monitor.sound or not self._studio.live:
             monitor.listen("output")
 
     def refresh(self) -> None:
+        self._follow_source()
         studio, view = self._studio, self._view
         talkers = studio.talkers if studio.talkers and studio.separating else None
         strips = self.strips[: self.count.value()]
         if talkers and talkers.request.sources != len(strips):
             talkers = None
-        soloed = any(strip.solo.isChecked() for strip in strips)
-        audible = [s.solo.isChecked() if soloed else not s.mute.isChecked() for s in strips]
-        note = "Separating…"
-        if talkers and not talkers.live and talkers.is_over:
+        audible = [self.choices.value.is_audible(n + 1, len(strips)) for n in range(len(strips))]
+        note = "" if studio.live and talkers else "Separating…"
+        if talkers and talkers.is_over:
             note = "Stopped. Leave this tab and come back to start again."
         if studio.is_mono:
             note = "Separating talkers needs at least two microphones"
         for index, row in enumerate(self.rows[: len(strips) + 1]):
-            tiles = talkers.tiles(index, view.start, view.end) if talkers else []
-            if index == 0 and not tiles and studio.playback:
-                tiles = studio.playback.preview
+            tiles: Sequence[Tile] = talkers.tiles(index, view.start, view.end) if talkers else []
+            if index == 0 and not tiles and studio.session:
+                tiles = studio.session.preview
             row.tiles = [(tile, index > 0 and not audible[index - 1]) for tile in tiles]
-            row.note = "" if studio.live and talkers else note
+            row.note = note
         for index, strip in enumerate(strips):
             score = talkers.scores[index] if talkers and talkers.scores else None
             strip.score.setText(
@@ -159,7 +235,7 @@ class SeparateTab(QWidget):
             talkers.audible = audible
         used = _ONLINE if talkers and talkers.online else self.method.currentText()
         self._about.setText(_ABOUT[used])
-        self.save.setEnabled(talkers is not None and not talkers.live and talkers.complete)
+        self.save.setEnabled(talkers is not None and talkers.complete)
         self.timeline.refresh(
             studio.session, (talkers, talkers and talkers.revision, audible, note)
         )

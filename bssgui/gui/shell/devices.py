@@ -1,6 +1,5 @@
 """Choosing the input and output devices. Listing them opens no microphone."""
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QSpinBox, QWidget
 
 from bssgui.audio.devices import Device, Kind, list_devices
@@ -8,8 +7,8 @@ from bssgui.audio.limits import MAX_CHANNELS
 from bssgui.audio.presets import preset_for_device
 from bssgui.gui.preferences import Preferences
 from bssgui.gui.widgets.controls import Choice, button, described, label, side_by_side
+from bssgui.gui.widgets.jobs import Jobs
 from bssgui.runtime.inputs.device import DeviceChoice
-from bssgui.runtime.jobs.threads import Notices, Task
 
 _RATES = (8000, 16000, 22050, 32000, 44100, 48000, 96000)
 
@@ -21,7 +20,6 @@ class DeviceDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(f"Choose the {kind} device")
         self._kind, self._preferred = kind, preferred
-        self._task: Task[list[Device]] | None = None
         self.devices = Choice("Device", f"The {kind} to use.", {}, self.show_device)
         self.devices.setMinimumContentsLength(36)
         self.about = label(muted=True, wrap=True)
@@ -37,8 +35,8 @@ class DeviceDialog(QDialog):
         self.form.addRow("Device", side_by_side(self.devices, again, stretched=0))
         self.form.addRow(self.about)
         self.form.addRow(buttons)
-        self._timer = QTimer(self, interval=50)
-        self._timer.timeout.connect(self._poll)
+        self._jobs = Jobs(self)
+        self._jobs.message.connect(self.about.setText)
         self._look()
 
     @property
@@ -51,30 +49,19 @@ class DeviceDialog(QDialog):
         self.about.clear()
 
     def done(self, result: int) -> None:
-        if self._task:
-            self._task.stop()
-        self._timer.stop()
+        self._jobs.stop()
         super().done(result)
 
     def _look(self) -> None:
-        if not self._timer.isActive():
+        if not self._jobs.running:
             self.about.setText("Looking for devices…")
             self.ok.setEnabled(False)
-            self._task = Task(Notices(), lambda _: list_devices(self._kind))
-            self._timer.start()
+            self._jobs.run(lambda: list_devices(self._kind), self._offer, lambda: self._offer([]))
 
-    def _poll(self) -> None:
-        if self._task is None or self._task.is_alive():
-            return
-        self._timer.stop()
-        found = self._task.result or []
+    def _offer(self, found: list[Device]) -> None:
         self.devices.set_labels({device: device.label for device in found})
         if not found:
-            problems = [notice.text for notice in self._task.notices.take()]
-            self.about.setText(
-                " ".join(problems)
-                or f"No {self._kind} device was found: plug one in and look again."
-            )
+            self.about.setText(f"No {self._kind} device was found: plug one in and look again.")
             return
         self.devices.show_value(max(found, key=self._rank))
         self.show_device(self.device)

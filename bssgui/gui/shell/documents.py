@@ -1,55 +1,87 @@
-"""The commands that save, open and export files."""
+"""Opening the user's files, and saving workspaces and takes."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QMenu
 
 from bssgui.audio.output_file import check_outputs
 from bssgui.core.errors import InputError
-from bssgui.gui.timeline.view import LONGEST_SPAN, SHORTEST_SPAN
-from bssgui.gui.widgets.figure import FIGURE_FILTER
-from bssgui.runtime.enhance.command import equivalent_command
+from bssgui.gui.asking import AUDIO_FILTER, DOCUMENT_FILTER
+from bssgui.gui.desk import Desk
+from bssgui.gui.shell.sources import Sources
+from bssgui.gui.shell.tabs import TABS, Tabs, state_of
 from bssgui.runtime.inputs.device import DeviceChoice
-from bssgui.runtime.inputs.sources import FileSource
+from bssgui.runtime.inputs.microphones import Wiring
+from bssgui.runtime.inputs.sources import FileSource, SceneSource
 from bssgui.runtime.rooms.source import RoomSource
 from bssgui.runtime.session.base import Session
-from bssgui.runtime.session.file import FileSession
-from bssgui.runtime.storage.documents import load_document, load_preset, save_preset
-from bssgui.runtime.storage.workspace import View, Workspace, load_workspace, save_workspace
+from bssgui.runtime.session.take import output_path
+from bssgui.runtime.storage.documents import load_document
+from bssgui.runtime.storage.workspace import Viewpoint, Workspace, load_workspace, save_workspace
 
-if TYPE_CHECKING:
-    from bssgui.gui.shell.window import Window
 
-_JSON = "bssgui file (*.json)"
-_AUDIO = "WAV (*.wav);;FLAC (*.flac)"
-REPORTS = {".csv": "Table (*.csv)", ".json": "JSON (*.json)", ".txt": "Audacity labels (*.txt)"}
+def _in_counting_order(path: Path) -> list[str]:
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", str(path))]
 
 
 class Documents:
-    def __init__(self, window: "Window") -> None:
-        self._window, self._studio, self._ask = window, window.studio, window.ask
+    def __init__(self, desk: Desk, tabs: Tabs, sources: Sources) -> None:
+        self._desk, self._tabs, self._sources = desk, tabs, sources
+        self._studio, self._ask = desk.studio, desk.ask
 
-    def choose(self) -> None:
-        for path in self._ask.files("Open a workspace, a preset or a scene", _JSON):
-            self.open(path)
+    def begin(self, source: DeviceChoice | Sequence[Path], wiring: Wiring) -> None:
+        """What the command line named, or else the first scene."""
+        if isinstance(source, DeviceChoice):
+            self._sources.open(source, wiring)
+        elif source:
+            self.open(source, wiring)
+        if not self._studio.is_opening:
+            self._sources.open(SceneSource(), Wiring() if source else wiring)
 
-    def open(self, path: Path) -> None:
-        window = self._window
-        try:
-            kind = load_document(path, "workspace", "preset", "scene")["format"]
-            if kind == "bssgui preset":
-                window.tuning.adopt(load_preset(path))
-            elif kind == "bssgui scene":
-                window.sources.open(RoomSource.load(path))
-            else:
-                self._open_workspace(load_workspace(path))
-        except InputError as error:
-            self._studio.notices.fail(error)
+    def open(self, paths: Sequence[Path], wiring: Wiring | None = None) -> None:
+        """A document, a recording, or one mono file per microphone."""
+        if paths[0].suffix.lower() == ".json":
+            self._desk.attempt(partial(self._open_document, paths[0].absolute()))
         else:
-            window.preferences.add_recent([path])
+            self._sources.open(FileSource(tuple(path.absolute() for path in paths)), wiring)
+
+    def open_selection(self, paths: Sequence[Path]) -> None:
+        """A selection has no order of its own, so names put the microphones in theirs."""
+        if paths:
+            self.open(sorted(paths, key=_in_counting_order))
+
+    def choose_audio(self) -> None:
+        title = "Open a recording, or one mono file per microphone"
+        self.open_selection(self._ask.files(title, AUDIO_FILTER, many=True))
+
+    def choose_document(self) -> None:
+        for path in self._ask.files("Open a workspace, a preset or a scene", DOCUMENT_FILTER):
+            self._open_document(path)
+
+    def fill_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for paths in self._desk.preferences.recent:
+            name = paths[0].name + f" and {len(paths) - 1} more" * (len(paths) > 1)
+            action = menu.addAction(name.replace("&", "&&").replace("\t", " "))
+            action.setStatusTip(str(paths[0]))
+            action.triggered.connect(lambda _=False, paths=paths: self.open(paths))
+        if menu.isEmpty():
+            menu.addAction("Nothing yet").setEnabled(False)
+
+    def _open_document(self, path: Path) -> None:
+        owners = {kind: name for name, row in TABS.items() for kind in row.opens}
+        kind = load_document(path, "workspace", "scene", *owners)["format"].removeprefix("bssgui ")
+        if kind in owners:
+            self._tabs[owners[kind]].open_document(path)
+            self._tabs.show(owners[kind])
+        elif kind == "scene":
+            self._sources.open(RoomSource.load(path))
+        else:
+            self._open_workspace(load_workspace(path, state_of))
+        self._desk.preferences.add_recent([path])
 
     def _open_workspace(self, workspace: Workspace) -> None:
         folder: Path | None = None
@@ -63,111 +95,42 @@ class Documents:
         if isinstance(source, DeviceChoice) and not self._ask.agrees(
             f"This workspace listens to {source.name}. Open the microphone?"
         ):
-            self._restore_tuning(workspace)
+            self._tabs.restore(workspace.tabs)
         else:
-            self._window.sources.open(source, workspace.wiring, partial(self._restore, workspace))
-
-    def _restore_tuning(self, workspace: Workspace) -> None:
-        self._window.tuning.adopt(workspace.settings)
-        self._window.tuning.set_pins(workspace.pins)
+            self._sources.open(source, workspace.wiring, partial(self._restore, workspace))
 
     def _restore(self, workspace: Workspace, session: Session) -> None:
-        window, view = self._window, workspace.view
-        self._restore_tuning(workspace)
-        window.tabs.setCurrentIndex(min(max(view.tab, 0), window.tabs.count() - 1))
-        window.enhance.show_layers(frozenset(view.layers))
-        window.enhance.show_workbench(view.workbench)
-        window.view.span = min(max(view.span, SHORTEST_SPAN), LONGEST_SPAN)
-        if isinstance(session, FileSession):
-            window.view.start, window.view.follows = view.start, False
-            if view.loop and view.loop[0] < session.duration:
-                session.loop = view.loop
-            session.seek(view.position)
-
-    def _session(self) -> Session:
-        if self._studio.session is None:
-            raise InputError("Nothing is open yet.")
-        return self._studio.session
-
-    def _workspace(self) -> Workspace:
-        window, session = self._window, self._session()
-        assert self._studio.source is not None
-        view = View(
-            window.tabs.currentIndex(), window.view.start, window.view.span, session.position,
-            session.loop, tuple(sorted(window.enhance.layers)),
-            window.enhance.workbench_button.isChecked(),
-        )  # fmt: skip
-        tuning = window.tuning
-        return Workspace(self._studio.source, session.wiring, tuning.settings, tuning.pins, view)
-
-    def _target(self, title: str, filters: str, ending: str) -> Path | None:
-        """A file to write, which is none of the inputs."""
-        workspace = self._workspace()
-        stem = workspace.source.paths[0].stem if isinstance(workspace.source, FileSource) else ""
-        path = self._ask.new_file(title, filters, f"{stem}-{ending}" if stem else ending)
-        if path:
-            check_outputs([path], workspace.files(), overwrite=True)  # The dialog has asked.
-        return path
+        view = workspace.view
+        self._tabs.restore(workspace.tabs)
+        self._tabs.show(view.tab)
+        self._desk.view.show(view.start, view.span)
+        session.set_loop(view.loop)
+        session.seek(view.position)
 
     def save_workspace(self) -> None:
-        if path := self._target("Save the workspace", _JSON, "workspace.json"):
-            save_workspace(path, self._workspace())
-            self._window.preferences.add_recent([path])
-            self._window.say(f"Saved {path}.")
+        desk = self._desk
+        if path := desk.target("Save the workspace", DOCUMENT_FILTER, "workspace.json"):
+            (source, session), view = desk.opened(), desk.view
+            seen = Viewpoint(self._tabs.name, view.start, view.span, session.position, session.loop)
+            save_workspace(path, Workspace(source, session.wiring, self._tabs.states(path), seen))
+            self._sources.saved = source
+            desk.preferences.add_recent([path])
+            desk.said.emit(f"Saved {path}.")
 
-    def save_preset(self) -> None:
-        if path := self._target("Save the settings as a preset", _JSON, "preset.json"):
-            save_preset(path, self._window.tuning.settings)
-            self._window.say(f"Saved {path}.")
-
-    def copy_command(self) -> None:
-        workspace = self._workspace()
-        command = equivalent_command(workspace.source, workspace.wiring, workspace.settings)
-        QApplication.clipboard().setText(command)
-        self._window.say(f"Copied: {command}")
-
-    def save_audio(self) -> None:
-        if self._studio.separating:
-            self._save_tracks()
-        elif path := self._target("Save the output", _AUDIO, "enhanced.wav"):
-            self._enhance_into(path, None)
-
-    def export_report(self, suffix: str) -> None:
-        name = "speech" if suffix == ".txt" else "blocks"
-        if path := self._target("Export", REPORTS[suffix], name + suffix):
-            self._enhance_into(None, path)
-
-    def _enhance_into(self, output: Path | None, report: Path | None) -> None:
-        """A fresh run over the whole source, as the command line makes."""
-        session, settings = self._session(), self._window.tuning.settings
-        recording, wiring, duration = session.snapshot(), session.wiring, session.duration
-
-        def job(progress: Callable[[float], None]) -> list[str]:
-            from bssgui.runtime.enhance.export import enhance_recording
-
-            total = recording.duration or duration
-            messages = enhance_recording(
-                recording, wiring, settings, output, report, lambda done: progress(done / total)
-            )
-            return [*messages, f"Saved {output or report}."]
-
-        self._studio.run("Saving", job)
-
-    def _save_tracks(self) -> None:
-        talkers = self._studio.talkers
-        if talkers is None or talkers.live or not talkers.complete:
-            raise InputError("Wait until the talkers are separated; freeze a live input first.")
-        if path := self._target("Save one channel per talker", _AUDIO, "talkers.wav"):
-            self._studio.run(
-                "Saving", lambda report: [*talkers.save(path, report), f"Saved {path}."]
-            )
-
-    def export_figure(self) -> None:
-        window = self._window
-        if window.lattice and window.tabs.currentIndex() == 2:
-            window.lattice.export_figure()
-        elif path := self._target("Export the plots", FIGURE_FILTER, "plots.png"):
-            tab = window.separate if window.tabs.currentIndex() == 1 else window.enhance
-            assert tab is not None
-            tab.timeline.save(path)
-            window.say(f"Saved {path}.")
+    def record(self) -> None:
+        """Start or stop a take of the raw channels and of what the tab makes of them."""
+        live = self._studio.live
+        if live is None:
+            raise InputError("Recording needs a live input: choose a microphone first.")
+        if live.recorded:
+            live.stop_recording()
+        elif (heard := live.heard) is None:
+            raise InputError("This tab is still getting ready: record in a moment.")
+        elif raw := self._ask.new_file("Record the raw channels to", "WAV (*.wav)", "take.wav"):
+            beside = raw.with_name(f"{raw.stem}-workspace.json")
+            check_outputs([raw, output_path(raw, heard), beside], overwrite=True)
+            taken = " and ".join(p.name for p in (output_path(raw, heard), beside) if p.exists())
+            if not taken or self._ask.agrees(f"This also replaces {taken}. Go on?"):
+                states, seen = self._tabs.states(beside), Viewpoint(self._tabs.name)
+                save_workspace(beside, Workspace(FileSource((raw,)), live.wiring, states, seen))
+                live.record(raw, live.heard or heard, overwrite=True)

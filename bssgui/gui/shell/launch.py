@@ -62,7 +62,7 @@ def show_window(
 ) -> int:
     window = make_window()
     window.show()
-    QTimer.singleShot(0, lambda: window.sources.begin(source, wiring))
+    QTimer.singleShot(0, lambda: window.documents.begin(source, wiring))
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: application.exit())
     status = application.exec()

@@ -13,7 +13,6 @@ from bssgui.gui.theme import Theme
 from bssgui.gui.widgets.controls import button, described, label
 from bssgui.gui.widgets.icons import symbol
 from bssgui.runtime.session.live import LiveSession
-from bssgui.runtime.session.replay import REPLAY_SECONDS
 
 _LOWEST_DB = -90
 _FALL_DB_PER_FRAME = 0.7
@@ -80,10 +79,12 @@ class LiveBar(QWidget):
         super().__init__()
         self.meters = Meters()
         self.state = label()
-        self.record = button("Record…", "Write the raw channels and the output to disk.", record)
+        self.record = button(
+            "Record…", "Write the raw channels and this tab's output to disk.", record
+        )
         self.replay = button(
-            f"Replay {REPLAY_SECONDS} s",
-            "Play the last seconds before and after (R). The microphones are ignored meanwhile.",
+            "Replay",
+            "Play the last utterance, and then the result (R). The input is ignored meanwhile.",
             replay,
         )
         self.freeze = button("Freeze", "Keep the history, to zoom, loop and tune on it.", freeze)
@@ -104,12 +105,12 @@ class LiveBar(QWidget):
         if live is None:
             return
         self.meters.show_input(live)
-        recorder, replay = live.raw_recorder, live.replay
-        self.record.setText(f"Stop at {clock(recorder.seconds)}" if recorder else "Record…")
-        self.replay.setText("Stop replay" if replay else f"Replay {REPLAY_SECONDS} s")
+        take, replay = live.take, live.replay
+        self.record.setText(f"Stop at {clock(take.raw.seconds)}" if take else "Record…")
+        self.replay.setText("Stop replay" if replay else "Replay")
         self.replay.setEnabled(live.connected)
         if replay:
-            self.state.setText(f"Replaying: {replay.stage}")
+            self.state.setText("Replaying")
         elif not live.connected:
             self.state.setText("Waiting for the device" if live.playing else "Microphone closed")
         else:

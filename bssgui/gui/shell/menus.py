@@ -4,17 +4,18 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from html import escape
 from importlib.metadata import version
-from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QMessageBox
+from PySide6.QtWidgets import QApplication, QMenu, QMenuBar, QMessageBox, QWidget
 
+from bssgui.gui.desk import Desk
+from bssgui.gui.shell.documents import Documents
+from bssgui.gui.shell.sources import Sources
+from bssgui.gui.shell.tabs import TABS, Tabs
+from bssgui.gui.shell.transport import Transport
+from bssgui.gui.tab import Command, Menus, Tab
 from bssgui.runtime.inputs.sources import SceneSource
-from bssgui.runtime.session.replay import REPLAY_SECONDS
 from bssgui.scenes.builtin import SCENES
-
-if TYPE_CHECKING:
-    from bssgui.gui.shell.window import Window
 
 _MOUSE = {
     "Click a plot": "Move the cursor",
@@ -25,21 +26,13 @@ _MOUSE = {
 }
 
 
-class Command(NamedTuple):
-    text: str
-    run: Callable[[], object]
-    keys: str = ""
-    tip: str = ""
-
-
-def _source_commands(window: "Window") -> list[Command | None]:
-    sources = window.sources
+def _source_commands(sources: Sources, documents: Documents) -> list[Command | None]:
     scenes = [
         Command(scene.title, partial(sources.open, SceneSource(key)), tip=scene.description)
         for key, scene in SCENES.items()
     ]
     return [
-        Command("&Open audio…", sources.choose_files, "Ctrl+O"),
+        Command("&Open audio…", documents.choose_audio, "Ctrl+O"),
         Command("&Microphone…", sources.choose_input, "Ctrl+M"),
         None,
         *scenes,
@@ -52,35 +45,37 @@ def _source_commands(window: "Window") -> list[Command | None]:
     ]
 
 
-def _commands(window: "Window") -> dict[str, list[Command | None]]:
-    files, sources, tuning = window.documents, window.sources, window.tuning
-    transport, view = window.transport, window.view
+def shell_commands(
+    desk: Desk, tabs: Tabs, sources: Sources, documents: Documents, transport: Transport
+) -> Menus:
+    """A tab's own commands go before the last separator of their menu."""
 
     def zoom(factor: float) -> None:
-        session = window.studio.session
+        session, view = desk.studio.session, desk.view
         in_view = session and view.start <= session.position <= view.end
         view.zoom(factor, session.position if session and in_view else view.start + view.span / 2)
 
-    def workbench() -> None:
-        window.tabs.setCurrentIndex(0)
-        window.enhance.workbench_button.click()
+    def copy_command() -> None:
+        QApplication.clipboard().setText(command := tabs.current.command_line())
+        desk.said.emit(f"Copied: {command}")
+
+    def run_experiment() -> None:
+        from bssgui.gui.rooms.experiment import ExperimentDialog
+
+        desk.show_dialog(ExperimentDialog(desk.theme, desk.window))
 
     return {
         "&File": [
-            Command("&Open workspace or preset…", files.choose, "Ctrl+Shift+O"),
-            Command("Save &workspace…", files.save_workspace, "Ctrl+Shift+S"),
-            Command("Save &preset…", files.save_preset),
+            Command("&Open workspace or preset…", documents.choose_document, "Ctrl+Shift+O"),
+            Command("Save &workspace…", documents.save_workspace, "Ctrl+Shift+S"),
             None,
-            Command("&Save the output…", files.save_audio, "Ctrl+S"),
-            Command("Export blocks as &CSV…", partial(files.export_report, ".csv")),
-            Command("Export blocks as &JSON…", partial(files.export_report, ".json")),
-            Command("Export Audacity &labels…", partial(files.export_report, ".txt")),
-            Command("Export the &figure…", files.export_figure),
-            Command("Copy the co&mmand line", files.copy_command, "Ctrl+Shift+C"),
+            Command("&Save the output…", lambda: tabs.current.save_output(), "Ctrl+S"),
+            Command("Export the &figure…", lambda: tabs.current.export_figure()),
+            Command("Copy the co&mmand line", copy_command, "Ctrl+Shift+C"),
             None,
-            Command("&Quit", window.close, "Ctrl+Q"),
+            Command("&Quit", desk.window.close, "Ctrl+Q"),
         ],
-        "&Source": _source_commands(window),
+        "&Source": _source_commands(sources, documents),
         "&Play": [
             # The window handles Space itself, so that a button with the focus can have it.
             Command("&Play or pause\tSpace", transport.play_or_pause),
@@ -93,95 +88,113 @@ def _commands(window: "Window") -> dict[str, list[Command | None]]:
             Command("&Mute or listen", transport.mute_or_unmute, "M"),
             Command("&Output device…", sources.choose_output),
             None,
-            Command(f"&Replay the last {REPLAY_SECONDS} s, before and after", sources.replay, "R"),
-            Command("Re&cord, or stop recording…", sources.record, "Ctrl+R"),
+            Command("&Replay the last utterance", sources.replay, "R"),
+            Command("Re&cord, or stop recording…", documents.record, "Ctrl+R"),
             Command("&Freeze the live history", sources.freeze, "Ctrl+F"),
         ],
         "&Tune": [
-            Command("&Undo", tuning.history.undo, "Ctrl+Z"),
-            Command("&Redo", tuning.history.redo, "Ctrl+Shift+Z Ctrl+Y"),
-            Command("Reset all &settings", tuning.reset),
+            Command("&Undo", lambda: tabs.current.history.undo(), "Ctrl+Z"),
+            Command("&Redo", lambda: tabs.current.history.redo(), "Ctrl+Shift+Z Ctrl+Y"),
+            Command("Reset all &settings", lambda: tabs.current.reset()),
             None,
-            Command("Pin as &A", partial(tuning.pin, "A"), "Shift+A"),
-            Command("Pin as &B", partial(tuning.pin, "B"), "Shift+B"),
-            Command("S&witch between A and B", tuning.switch, "X"),
-            None,
-            Command("&Tuning workbench", workbench, "Ctrl+T"),
-            Command("The paper's &experiment…", window.run_experiment),
+            Command("The paper's &experiment…", run_experiment),
         ],
         "&View": [
             *(
-                Command(f"{name} tab", partial(window.tabs.setCurrentIndex, i), f"Ctrl+{i + 1}")
-                for i, name in enumerate(map(window.tabs.tabText, range(window.tabs.count())))
+                Command(f"{row.title} tab", partial(tabs.show, name), f"Ctrl+{number}")
+                for number, (name, row) in enumerate(TABS.items(), 1)
             ),
             None,
             Command("Zoom &in", partial(zoom, 0.5), "Ctrl++ Ctrl+="),
             Command("Zoom &out", partial(zoom, 2), "Ctrl+-"),
             Command("Show &all", partial(zoom, 1000), "Ctrl+0"),
             None,
-            Command("&Presenter mode", lambda: window.present(not window.presenting), "F11"),
-            Command("Light or &dark", window.switch_theme, "Ctrl+D"),
+            Command("&Presenter mode", lambda: desk.present(not desk.presenting), "F11"),
+            Command("Light or &dark", desk.switch_theme, "Ctrl+D"),
         ],
         "&Help": [
-            Command("&Keyboard and mouse", partial(_show_keys, window), "F1"),
-            Command("&About bssgui", partial(_show_about, window)),
+            Command("&Keyboard and mouse", partial(_show_keys, desk), "F1"),
+            Command("&About bssgui", partial(_show_about, desk)),
         ],
     }
 
 
-def build_menus(window: "Window", source_menu: QMenu) -> dict[str, QAction]:
-    """Fill the menu bar, and return its actions by their plain names."""
-    actions = {}
-    for title, commands in _commands(window).items():
-        menu = source_menu if title == "&Source" else QMenu(window)
-        menu.setTitle(title)
-        window.menuBar().addMenu(menu)
-        for command in commands:
-            if command is None:
-                menu.addSeparator()
-                continue
-            action = menu.addAction(command.text)
+class MenuBar(QMenuBar):
+    """The shell's commands, and those of the tab that is shown."""
+
+    def __init__(self, desk: Desk, commands: Menus) -> None:
+        super().__init__()
+        self._desk = desk
+        self.menus = {title: self.addMenu(title) for title in commands}
+        self._of_tabs: dict[Tab, list[QAction]] = {}
+        for title, entries in commands.items():
+            self.menus[title].addActions(list(map(self._action, entries)))
+
+    def add_recent(self, fill: Callable[[QMenu], None]) -> None:
+        menu = self.menus["&Source"]
+        recent = QMenu("Open &recent", menu)
+        recent.aboutToShow.connect(lambda: fill(recent))
+        menu.insertMenu(menu.actions()[1], recent)
+
+    def show_tab(self, tab: Tab) -> None:
+        if tab not in self._of_tabs:
+            self._of_tabs[tab] = []
+            for title, entries in tab.commands().items():
+                menu, actions = self.menus[title], list(map(self._action, [None, *entries]))
+                menu.insertActions([a for a in menu.actions() if a.isSeparator()][-1], actions)
+                self._of_tabs[tab] += actions
+        for owner, actions in self._of_tabs.items():
+            for action in actions:
+                action.setVisible(owner is tab)  # That also switches its keys.
+
+    def _action(self, command: Command | None) -> QAction:
+        action = QAction(self)
+        action.setSeparator(command is None)
+        if command:
+            action.setText(command.text)
             action.setShortcuts([QKeySequence(keys) for keys in command.keys.split()])
             action.setStatusTip(command.tip)
-            action.triggered.connect(lambda _=False, run=command.run: window.attempt(run))
-            window.addAction(action)  # Keys work while the menu bar is hidden.
-            actions[command.text.replace("&", "").rstrip("…").partition("\t")[0]] = action
-    recent = QMenu("Open &recent", source_menu)
-    recent.aboutToShow.connect(lambda: window.sources.fill_recent(recent))
-    source_menu.insertMenu(source_menu.actions()[1], recent)
-    return actions
+            action.triggered.connect(lambda: self._desk.attempt(command.run))
+            self._desk.window.addAction(action)  # Keys work while the menu bar is hidden.
+        return action
 
 
-def _keys(window: "Window") -> Iterator[tuple[str, str]]:
+def offered(window: QWidget) -> dict[str, QAction]:
+    """The commands that can be given now, by their plain names."""
+    actions = (action for action in window.actions() if action.isVisible())
+    return {a.text().replace("&", "").rstrip("…").partition("\t")[0]: a for a in actions}
+
+
+def _keys(desk: Desk) -> Iterator[tuple[str, str]]:
     yield "Space", "Play or pause"
-    for name, action in window.commands.items():
+    for name, action in offered(desk.window).items():
         if keys := action.shortcut().toString(QKeySequence.SequenceFormat.NativeText):
             yield keys, name
     yield "Esc", "Leave presenter mode"
     yield from _MOUSE.items()
 
 
-def _show_keys(window: "Window") -> None:
+def _show_keys(desk: Desk) -> None:
     cells = [
         f"<td><b>{escape(keys)}</b>&nbsp;&nbsp;</td><td>{name}&nbsp;&nbsp;&nbsp;&nbsp;</td>"
-        for keys, name in _keys(window)
+        for keys, name in _keys(desk)
     ]
     half = (len(cells) + 1) // 2
     rows = (f"<tr>{''.join(cells[row::half])}</tr>" for row in range(half))
     _show_text(
-        window, "Keyboard and mouse", f"<table style='white-space:pre'>{''.join(rows)}</table>"
+        desk, "Keyboard and mouse", f"<table style='white-space:pre'>{''.join(rows)}</table>"
     )
 
 
-def _show_about(window: "Window") -> None:
+def _show_about(desk: Desk) -> None:
     _show_text(
-        window,
+        desk,
         "About bssgui",
         f"<h3>bssgui {version('bssgui')}</h3><p>See and hear blind source separation at work. "
         "MIT licence. The sample voices and the station are synthetic.</p>"
-        f"<p>Unexpected errors are logged in {escape(str(window.preferences.log))}</p>",
+        f"<p>Unexpected errors are logged in {escape(str(desk.preferences.log))}</p>",
     )
 
 
-def _show_text(window: "Window", title: str, html: str) -> None:
-    window.show_dialog(QMessageBox(QMessageBox.Icon.NoIcon, title, html, parent=window))
+def _show_text(desk: Desk, title: str, html: str) -> None:
+    desk.show_dialog(QMessageBox(QMessageBox.Icon.NoIcon, title, html, parent=desk.window))

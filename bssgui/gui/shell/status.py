@@ -7,7 +7,7 @@ from bssgui.runtime.studio import Studio
 
 
 def health(studio: Studio) -> str:
-    session, live = studio.session, studio.live
+    session = studio.session
     if session is None:
         return ""
     used = [channel + 1 for channel in session.microphones.channels]
@@ -15,11 +15,7 @@ def health(studio: Studio) -> str:
     if len(used) == session.n_channels:
         parts = [f"{len(used)} channel{'s' * (len(used) > 1)}"]
     parts.append(f"{session.rate / 1000:g} kHz")
-    if live:
-        parts.append(f"load {live.load:.0%}" + ", overloaded" * live.overloaded)
-        parts.append(f"{live.lost_seconds:.2f} s lost")
-        if (delay := studio.delay) is not None:
-            parts.append(f"delay {1000 * delay:.0f} ms")
+    parts += session.health()
     parts.append(f"{studio.monitor.dropouts} dropouts")
     return "  ·  ".join(parts)
 

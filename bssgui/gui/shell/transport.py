@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QSlider, QStyle, QToolButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSlider, QStyle, QToolButton, QWidget
 
 from bssgui.gui.theme import Theme
 from bssgui.gui.timeline.view import TimeView
@@ -38,15 +38,14 @@ class _SeekSlider(QSlider):
 
 
 class Transport(QWidget):
-    def __init__(self, studio: Studio, view: TimeView, source_menu: QMenu) -> None:
+    def __init__(self, studio: Studio, view: TimeView) -> None:
         super().__init__()
         self._studio, self._view = studio, view
         self._shown: object = None
         self._processed = "output"
         self._presenting = False
-        self._interrupted: Session | None = None
+        self._aside: Session | None = None
         self.source = described(QToolButton(), "Source", "Choose a scene, a file or a microphone.")
-        self.source.setMenu(source_menu)
         self.source.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.play = button("", "Play or pause (Space).", self.play_or_pause)
         self.play.setAccessibleName("Play or pause")
@@ -71,7 +70,7 @@ class Transport(QWidget):
         for control in self.listen.values():
             control.setCheckable(True)
         self.sound = Choice(
-            "What After plays", "Which stage of the enhancer After plays.",
+            "What After plays", "Which sound of the enhancer After plays.",
             {name: text for name, text in SOUNDS.items() if name != "input"}, self.hear,
         )  # fmt: skip
         row = QHBoxLayout(self)
@@ -98,19 +97,6 @@ class Transport(QWidget):
         self._presenting, self._shown = presenting, None
         self.stop.setVisible(not presenting)
 
-    def set_in_use(self, in_use: bool) -> None:
-        """While no tab shows it, a recording waits and a microphone is not heard."""
-        self.setVisible(in_use)
-        playback = self._studio.playback
-        if not in_use and playback and playback.playing:
-            playback.pause()
-            self._interrupted = playback
-        elif not in_use and self._studio.live:
-            self.hear(None)
-        elif in_use and playback and playback is self._interrupted:
-            playback.play()
-            self._interrupted = None
-
     def play_or_pause(self) -> None:
         if session := self._studio.session:
             self._view.follows |= not session.playing
@@ -122,19 +108,18 @@ class Transport(QWidget):
             self._view.follows = True
 
     def seek(self, seconds: float) -> None:
-        if playback := self._studio.playback:
-            playback.jump(seconds)
+        if session := self._studio.session:
+            session.jump(seconds)
             self._view.follows = True
 
     def skip(self, seconds: float) -> None:
-        if playback := self._studio.playback:
-            self.seek(playback.position + seconds)
+        if session := self._studio.session:
+            self.seek(session.position + seconds)
 
     def switch_loop(self) -> None:
-        if playback := self._studio.playback:
-            start = max(min(playback.position, playback.duration - _LOOP_SECONDS), 0)
-            end = min(start + _LOOP_SECONDS, playback.duration)
-            playback.loop = None if playback.loop else (start, end)
+        if session := self._studio.session:
+            start = max(min(session.position, session.duration - _LOOP_SECONDS), 0)
+            session.set_loop(None if session.loop else (start, start + _LOOP_SECONDS))
             self._view.follows = True
         self._shown = None
 
@@ -152,12 +137,16 @@ class Transport(QWidget):
     def mute_or_unmute(self) -> None:
         self.hear(None if self._studio.monitor.sound else self._processed)
 
-    def refresh(self, offers_stages: bool) -> None:
-        studio = self._studio
-        session, playback, sound = studio.session, studio.playback, studio.monitor.sound
+    def refresh(self, in_use: bool, offers_sounds: bool) -> None:
+        session, sound = self._studio.session, self._studio.monitor.sound
+        self.setVisible(in_use)
+        if session and (session is self._aside) == in_use:
+            session.set_aside(not in_use)
+        self._aside = None if in_use else session
+        seeks = not (session and session.live)
         name = session.source_name if session else "Choose a source"
         playing, looping = bool(session and session.playing), bool(session and session.loop)
-        if (state := (session, name, playing, looping, sound, offers_stages)) != self._shown:
+        if (state := (session, name, playing, looping, sound, offers_sounds)) != self._shown:
             self._shown = state
             width = _NAME_WIDTH_IN_LINES * self.fontMetrics().height()
             short = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, width)
@@ -165,17 +154,17 @@ class Transport(QWidget):
             self.source.setToolTip(plain_tip(f"{name}. Choose a scene, a file or a microphone."))
             self.play.setIcon(self._icons["pause" if playing else "play"])
             self.loop.setChecked(looping)
-            self.loop.setVisible(not (studio.live or self._presenting))
-            self.seeker.setVisible(not studio.live)
+            self.loop.setVisible(seeks and not self._presenting)
+            self.seeker.setVisible(seeks)
             heard = "off" if sound is None else "input" if sound == "input" else "processed"
             for key, control in self.listen.items():
                 control.setChecked(key == heard)
             self.sound.show_value(self._processed)
-            self.sound.setVisible(offers_stages and not self._presenting)
+            self.sound.setVisible(offers_sounds and not self._presenting)
         if session:
-            total = f" / {clock(session.duration)}" if playback else ""
+            total = f" / {clock(session.duration)}" if seeks else ""
             self.time.setText(clock(session.position) + total)
-        if playback and not self.seeker.isSliderDown():
+        if session and seeks and not self.seeker.isSliderDown():
             with QSignalBlocker(self.seeker):
-                self.seeker.setMaximum(round(1000 * playback.duration))
-                self.seeker.setValue(100 * round(10 * playback.position))
+                self.seeker.setMaximum(round(1000 * session.duration))
+                self.seeker.setValue(100 * round(10 * session.position))

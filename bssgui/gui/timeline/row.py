@@ -1,17 +1,15 @@
 """One plot of a timeline."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QTransform
 
 from bssgui.gui.theme import Theme
+from bssgui.gui.timeline.canvas import Canvas
 from bssgui.gui.widgets.axes import LevelAxis, style_axis
-
-if TYPE_CHECKING:
-    from bssgui.gui.timeline.widget import Timeline
 
 
 class Row(pg.ViewBox):
@@ -21,11 +19,18 @@ class Row(pg.ViewBox):
     the box's own x range stays fixed and `draw` maps time to pixels itself.
     """
 
+    clicked = Signal(object, float)
+    """The row, and the time."""
+    dragged = Signal(object)
+    turned = Signal(object)
+    """The mouse's wheel."""
+
     def __init__(
         self, title: str, unit: str, help_text: str, stretch: int, axis: type[LevelAxis] = LevelAxis
     ) -> None:
         super().__init__(enableMenu=False, enableMouse=False, defaultPadding=0)
-        self.timeline: Timeline
+        self.canvas: Canvas
+        self.is_last = False
         self.title = title
         self.legend: Sequence[tuple[str, str]] = ()
         """Names and their colours."""
@@ -40,7 +45,7 @@ class Row(pg.ViewBox):
 
     def apply_theme(self, theme: Theme) -> None:
         style_axis(self.axis, theme, self._unit)
-        self.axis.setWidth(self.timeline.axis_width)
+        self.axis.setWidth(3 * self.canvas.line_height)
 
     def set_levels(self, low: float, high: float) -> None:
         if (low, high) != self.levels:
@@ -50,8 +55,8 @@ class Row(pg.ViewBox):
     def to_pixels(self) -> QTransform:
         """From seconds and this row's unit."""
         low, high = self.levels
-        across, down = self.timeline.pixels_per_second, self.height() / (high - low)
-        return QTransform(across, 0, 0, -down, self.timeline.x_of(0), high * down)
+        across, down = self.canvas.pixels_per_second, self.height() / (high - low)
+        return QTransform(across, 0, 0, -down, self.canvas.x_of(0), high * down)
 
     def draw(self, painter: QPainter, area: QRectF) -> None:
         raise NotImplementedError
@@ -62,19 +67,19 @@ class Row(pg.ViewBox):
 
     @property
     def caption_height(self) -> int:
-        return self.timeline.fontMetrics().height() + 2
+        return self.canvas.line_height + 2
 
     def caption_colours(self) -> tuple[QColor, QColor]:
-        theme = self.timeline.theme
+        theme = self.canvas.theme
         return QColor(theme.text), QColor(theme.plot)
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         area = self.rect()
         painter.save()
         painter.setClipRect(area)
-        painter.setFont(self.timeline.font())
+        painter.setFont(self.canvas.font)
         self.draw(painter, area)
-        self.timeline.draw_over(painter, area, self)
+        self.canvas.draw_marks(painter, area, *self.caption_colours(), self.is_last)
         if self.title:
             self._draw_caption(painter)
         painter.restore()
@@ -96,19 +101,14 @@ class Row(pg.ViewBox):
 
     def wheelEvent(self, event: Any, axis: int | None = None) -> None:
         event.accept()
-        timeline = self.timeline
-        if event.orientation() == Qt.Orientation.Horizontal:
-            timeline.view.pan(-event.delta() / 1200 * timeline.view.span)
-        else:
-            timeline.view.zoom(0.8 ** (event.delta() / 120), timeline.time_at(event.pos().x()))
-        timeline.touched.emit()
+        self.turned.emit(event)
 
     def mouseClickEvent(self, event: Any) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             event.accept()
-            self.timeline.click(self, self.timeline.time_at(event.pos().x()))
+            self.clicked.emit(self, self.canvas.time_at(event.pos().x()))
 
     def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             event.accept()
-            self.timeline.drag(event)
+            self.dragged.emit(event)

@@ -1,14 +1,13 @@
 """The time axis."""
 
 from math import ceil, floor
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-if TYPE_CHECKING:
-    from bssgui.gui.timeline.widget import Timeline
+from bssgui.gui.timeline.canvas import Canvas
 
 _STEPS = (0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120)
 _TICK_PIXELS = 4
@@ -17,21 +16,21 @@ _TICK_PIXELS = 4
 class TimeAxis(pg.GraphicsWidget):
     """Redrawn in every frame, in which a general axis took a quarter of the time."""
 
-    def __init__(self, timeline: "Timeline") -> None:
+    def __init__(self, canvas: Canvas) -> None:
         super().__init__()
-        self._timeline = timeline
+        self._canvas = canvas
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        timeline, width = self._timeline, self.width()
+        canvas, width = self._canvas, self.width()
         painter.setClipRect(self.rect())  # In an SVG, Qt would keep the last row's clip.
-        painter.setFont(timeline.font())
-        painter.setPen(QColor(timeline.theme.muted))
+        painter.setFont(canvas.font)
+        painter.setPen(QColor(canvas.theme.muted))
         line, centred = painter.fontMetrics().height(), Qt.AlignmentFlag.AlignCenter
-        step = next((s for s in _STEPS if s * timeline.pixels_per_second > 5 * line), _STEPS[-1])
+        step = next((s for s in _STEPS if s * canvas.pixels_per_second > 5 * line), _STEPS[-1])
         marks = [QLineF(0, 0, width, 0)]
-        first, last = timeline.time_at(0) / step, timeline.time_at(width) / step
+        first, last = canvas.time_at(0) / step, canvas.time_at(width) / step
         for count in range(ceil(first), floor(last) + 1):
-            x, text = round(timeline.x_of(count * step)), f"{round(count * step, 2):.10g}"
+            x, text = round(canvas.x_of(count * step)), f"{round(count * step, 2):.10g}"
             marks.append(QLineF(x, 0, x, _TICK_PIXELS))
             room = painter.fontMetrics().horizontalAdvance(text) + 2
             left = min(max(x - room / 2, 0), width - room)

@@ -23,6 +23,10 @@ class TimeView:
         self.start, self.follows = 0.0, True
         self.span = DEFAULT_SPAN if session.live else min(DEFAULT_SPAN, session.duration)
 
+    def show(self, start: float, span: float) -> None:
+        self.start, self.span = start, min(max(span, SHORTEST_SPAN), LONGEST_SPAN)
+        self.follows = False
+
     def zoom(self, factor: float, around: float) -> None:
         span = min(max(self.span * factor, SHORTEST_SPAN), LONGEST_SPAN)
         self.start = around - (around - self.start) * span / self.span
@@ -35,7 +39,7 @@ class TimeView:
     def keep_up(self, session: Session) -> None:
         position = session.position
         if session.live:
-            latest = position - self.span
+            latest = min(position - self.span, session.cursor - self.span / 20)
             self.follows |= self.start >= latest
             self.start = max(latest if self.follows else self.start, 0)
             return

@@ -5,18 +5,17 @@ from pathlib import Path
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 
 from bssgui.gui.theme import Theme
+from bssgui.gui.timeline.canvas import Canvas
 from bssgui.gui.timeline.row import Row
-from bssgui.gui.timeline.spectrogram import ColourScale, Spectrogram
+from bssgui.gui.timeline.spectrogram import Spectrogram
 from bssgui.gui.timeline.time_axis import TimeAxis
 from bssgui.gui.timeline.view import TimeView
 from bssgui.gui.widgets.axes import style_axis
 from bssgui.gui.widgets.figure import save_figure
 from bssgui.runtime.session.base import Session
-from bssgui.runtime.session.file import FileSession
 
 _GRIP_PIXELS = 7
 _SHORTEST_LOOP = 0.25
@@ -31,20 +30,14 @@ class Timeline(pg.GraphicsLayoutWidget):
 
     def __init__(self, view: TimeView, theme: Theme) -> None:
         super().__init__()
-        self.view = view
-        self.theme = theme
-        self.session: Session | None = None
+        self.view, self.canvas = view, Canvas(view, theme)
+        self.colours = self.canvas.colours
         self.rows: list[Row] = []
-        self.colours = ColourScale()
-        self.pixels_per_second = 1.0
-        self.axis_width = 0
         self.n_frames = 0
         self.is_painted = False
-        self._origin = 0
-        self._cursor = 0.0
         self._drawn: object = None
         self._loop_anchor: float | None = None
-        self._time_axis = TimeAxis(self)
+        self._time_axis = TimeAxis(self.canvas)
         self.ci.setContentsMargins(2, 8, 4, 0)
         self.ci.layout.setVerticalSpacing(6)
         self.ci.layout.setHorizontalSpacing(0)
@@ -60,7 +53,11 @@ class Timeline(pg.GraphicsLayoutWidget):
         for index in range(layout.rowCount()):
             layout.setRowStretchFactor(index, 0)
         for index, row in enumerate(rows):
-            row.timeline = self
+            if not hasattr(row, "canvas"):
+                row.clicked.connect(self._click)
+                row.dragged.connect(self._drag)
+                row.turned.connect(self._turn)
+            row.canvas, row.is_last = self.canvas, row is rows[-1]
             self.ci.addItem(row.axis, index, 0)
             self.ci.addItem(row, index, 1)
             layout.setRowStretchFactor(index, row.stretch)
@@ -71,44 +68,39 @@ class Timeline(pg.GraphicsLayoutWidget):
         if n_pictures := sum(isinstance(row, Spectrogram) for row in rows):
             self.ci.addItem(self.colours, 0, 2, rowspan=n_pictures)
             self.ci.addItem(self.colours.axis, 0, 3, rowspan=n_pictures)
-        self.apply_theme(self.theme)
+        self.apply_theme(self.canvas.theme)
 
     def apply_theme(self, theme: Theme) -> None:
-        self.theme = theme
-        self.axis_width = 3 * self.fontMetrics().height()
+        self.canvas.theme, self.canvas.font = theme, self.font()
         self.setBackground(theme.window)
         self._time_axis.setFixedHeight(2 * self.fontMetrics().height() + 6)
         style_axis(self.colours.axis, theme, "Level (dBFS)")
-        self.colours.axis.setWidth(self.axis_width + self.fontMetrics().height() // 2)
+        self.colours.axis.setWidth(7 * self.fontMetrics().height() // 2)
         for row in self.rows:
             row.apply_theme(theme)
         self._drawn = None
 
-    def x_of(self, time: float) -> float:
-        return time * self.pixels_per_second - self._origin
-
-    def time_at(self, x: float) -> float:
-        return (x + self._origin) / self.pixels_per_second
-
     def refresh(self, session: Session | None, content: object) -> None:
         """Repaint if time has moved, or if `content` differs from the last call's."""
-        if session is not self.session:
+        canvas, view, width = self.canvas, self.view, self.rows[0].width()
+        if session is not canvas.session:
             self.colours.forget()
-        self.session, view, width = session, self.view, self.rows[0].width()
-        before, self._cursor = self._cursor, session.position if session else 0.0
-        marks = session and (session.loop, session.gaps, session.duration)
+        canvas.session = session
+        before, canvas.cursor = canvas.cursor, session.cursor if session else 0.0
+        marks = session and (session.loop, session.gaps, session.duration, session.replay)
         state = (view.start, view.span, width, marks, content)
         if state == self._drawn and not self.colours.unfinished:
-            left, right = sorted(map(self.x_of, (before, self._cursor)))
+            left, right = sorted(map(canvas.x_of, (before, canvas.cursor)))
             for row in self.rows if left < right else ():
-                row.update(QRectF(left - 2, 0, right - left + 4, row.height()))
+                row.update(QRectF(left - 3, 0, right - left + 6, row.height()))
             return
         self._drawn, self.is_painted = state, False
-        self.pixels_per_second = max(width, 1) / view.span
-        # Whole pixels, so that pictures are copied and not resampled.
-        self._origin = round(view.start * self.pixels_per_second)
+        canvas.fit(width)
         self._time_axis.update()
-        self.colours.fit([row for row in self.rows if isinstance(row, Spectrogram)])
+        if pictures := [row for row in self.rows if isinstance(row, Spectrogram)]:
+            self.colours.fit([tile for tile, _ in pictures[0].tiles])
+        for picture in pictures:
+            picture.set_levels(0, self.colours.top_hz / 1000)
         for row in self.rows:
             row.update()
 
@@ -128,63 +120,44 @@ class Timeline(pg.GraphicsLayoutWidget):
             for axis in axes:
                 axis.setCacheMode(axis.CacheMode.DeviceCoordinateCache)
 
-    def draw_over(self, painter: QPainter, area: QRectF, row: Row) -> None:
-        """The loop, the gaps and the cursor."""
-        if self.session is None:
-            return
-        theme, height = self.theme, area.height()
-
-        def line(time: float, pen: QPen) -> None:
-            painter.setPen(pen)
-            painter.drawLine(QLineF(self.x_of(time), 0, self.x_of(time), height))
-
-        if loop := self.session.loop:
-            veil = row.caption_colours()[1]
-            veil.setAlphaF(0.3)
-            left, right = map(self.x_of, loop)
-            painter.fillRect(area.intersected(QRectF(0, 0, max(left, 0), height)), veil)
-            painter.fillRect(area.intersected(QRectF(right, 0, area.width(), height)), veil)
-            for edge in loop:
-                line(edge, QPen(QColor(theme.green), 2))
-        for time, reason in self.session.gaps:
-            if self.view.start <= time <= self.view.end + 0.1:
-                line(time, QPen(QColor(theme.red), 2, Qt.PenStyle.DashLine))
-                if row is self.rows[-1]:
-                    width = painter.fontMetrics().horizontalAdvance(reason)
-                    painter.drawText(QPointF(self.x_of(time) - width - 4, height - 4), reason)
-        line(self._cursor, QPen(row.caption_colours()[0], 1))
-
-    def click(self, row: Row, time: float) -> None:
-        if isinstance(playback := self.session, FileSession):
-            playback.jump(time)
-            self.view.follows = True
+    def _click(self, row: Row, time: float) -> None:
+        if self.canvas.session:
+            self.canvas.session.jump(time)
+            self.view.follows |= not self.canvas.session.live
         self.clicked.emit(row, time)
         self.touched.emit()
 
-    def drag(self, event: Any) -> None:
-        playback = self.session if isinstance(self.session, FileSession) else None
+    def _turn(self, event: Any) -> None:
+        if event.orientation() == Qt.Orientation.Horizontal:
+            self.view.pan(-event.delta() / 1200 * self.view.span)
+        else:
+            self.view.zoom(0.8 ** (event.delta() / 120), self.canvas.time_at(event.pos().x()))
+        self.touched.emit()
+
+    def _drag(self, event: Any) -> None:
+        canvas, session = self.canvas, self.canvas.session
         if event.isStart():
             pressed = event.buttonDownPos().x()
             self._loop_anchor = self._edge_opposite(pressed)
-            if playback and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-                self._loop_anchor = self.time_at(pressed)
-        if playback is None or self._loop_anchor is None:
-            self.view.pan((event.lastPos().x() - event.pos().x()) / self.pixels_per_second)
+            if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+                self._loop_anchor = canvas.time_at(pressed)
+        if session is None or session.live or self._loop_anchor is None:
+            self.view.pan((event.lastPos().x() - event.pos().x()) / canvas.pixels_per_second)
         else:
             self.view.follows = False
-            edges = sorted((self._loop_anchor, self.time_at(event.pos().x())))
-            start, end = max(edges[0], 0), min(edges[1], playback.duration)
+            edges = sorted((self._loop_anchor, canvas.time_at(event.pos().x())))
+            start, end = max(edges[0], 0), min(edges[1], session.duration)
             if end - start >= _SHORTEST_LOOP:
-                playback.loop = start, end
-                if event.isFinish() and not start <= playback.position <= end:
-                    playback.seek(start)
+                session.set_loop((start, end))
+                if event.isFinish() and not start <= session.position <= end:
+                    session.seek(start)
         self.touched.emit()
 
     def _edge_opposite(self, x: float) -> float | None:
         """If `x` is on one edge of the loop, the other."""
-        loop = self.session.loop if self.session else None
+        loop = self.canvas.session.loop if self.canvas.session else None
         for edge, other in (loop, loop[::-1]) if loop else ():
-            if abs(self.x_of(edge) - x) <= _GRIP_PIXELS:
+            if abs(self.canvas.x_of(edge) - x) <= _GRIP_PIXELS:
                 return other
         return None
 
@@ -192,7 +165,7 @@ class Timeline(pg.GraphicsLayoutWidget):
         for row in self.rows:
             if row.sceneBoundingRect().contains(position):
                 x = row.mapFromScene(position).x()
-                time, level = self.time_at(x), row.mapSceneToView(position).y()
+                time, level = self.canvas.time_at(x), row.mapSceneToView(position).y()
                 if self._edge_opposite(x) is None:
                     row.unsetCursor()
                 else:

@@ -11,20 +11,20 @@ from bssgui.gui.theme import Theme
 from bssgui.gui.tuning.model import Tuning
 from bssgui.gui.widgets.axes import still_plot, style_axis, style_plot
 from bssgui.gui.widgets.controls import Choice, button, described, label, plain_tip, side_by_side
-from bssgui.runtime.session.file import FileSession
+from bssgui.runtime.session.base import Session
 from bssgui.runtime.studio import Studio
 from bssgui.runtime.tuning.tradeoff import ALPHAS, BETAS, MEASURES, Tradeoff, measures_for
 
 _LONGEST_EXCERPT = 30
 
 
-def excerpt_span(playback: FileSession) -> tuple[float, float]:
+def excerpt_span(session: Session) -> tuple[float, float]:
     """The loop, or else the half minute that holds the cursor."""
-    if playback.loop:
-        return playback.loop[0], min(playback.loop[1], playback.loop[0] + _LONGEST_EXCERPT)
-    page = playback.position // _LONGEST_EXCERPT * _LONGEST_EXCERPT
-    start = max(min(page, playback.duration - _LONGEST_EXCERPT), 0)
-    return start, min(start + _LONGEST_EXCERPT, playback.duration)
+    if session.loop:
+        return session.loop[0], min(session.loop[1], session.loop[0] + _LONGEST_EXCERPT)
+    page = session.position // _LONGEST_EXCERPT * _LONGEST_EXCERPT
+    start = max(min(page, session.duration - _LONGEST_EXCERPT), 0)
+    return start, min(start + _LONGEST_EXCERPT, session.duration)
 
 
 class MapPage(QWidget):
@@ -84,23 +84,23 @@ class MapPage(QWidget):
 
     def rest(self) -> None:
         self.tradeoff.forget()
-        if self._studio.analysis:
-            self._studio.analysis.excerpt_span = None
+        if self._studio.enhancement:
+            self._studio.enhancement.excerpt_of(None, self._tuning.settings)
 
     def refresh(self) -> None:
-        playback, analysis = self._studio.playback, self._studio.analysis
+        session, enhancement = self._studio.session, self._studio.enhancement
         settings = self._tuning.settings
-        if playback is None or analysis is None:
+        if session is None or enhancement is None or not enhancement.relearns:
             self.rest()
             self._stretch.setText(
                 "Freeze the live history to tune on it." if self._studio.live else "Getting ready…"
             )
         else:
-            self._offer(playback.recording.n_streams > 1)
-            span = excerpt_span(playback)
-            what = "Measured on the loop," if playback.loop else "Measured"
+            self._offer(session.has_references)
+            span = excerpt_span(session)
+            what = "Measured on the loop," if session.loop else "Measured"
             self._stretch.setText(f"{what} from {span[0]:.1f} to {span[1]:.1f} s.")
-            if excerpt := analysis.excerpt_of(span, settings):
+            if excerpt := enhancement.excerpt_of(span, settings):
                 self.tradeoff.ask(excerpt, settings, self._chosen)
             else:
                 self.tradeoff.forget()
@@ -138,7 +138,7 @@ class MapPage(QWidget):
         spots = [_spot(settings.oversubtraction, settings.floor, "o", 20, None, "white")]
         spots.append(_spot(settings.oversubtraction, settings.floor, "o", 24, None, "black"))
         best = self.tradeoff.best(self._chosen)
-        advice = "Measuring…" if self._studio.playback else ""
+        advice = "" if self._studio.live else "Measuring…"
         if best:
             spots.append(_spot(best[0], best[1], "star", 17, "white", "black"))
             advice = (

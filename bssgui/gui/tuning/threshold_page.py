@@ -88,7 +88,7 @@ class ThresholdPage(QWidget):
         found = studio.enhancement.blocks(MAIN, 0, inf) if studio.enhancement else []
         self._blocks = [each for each in found if each.settings.method == method]
         scores = np.array([each.block.score for each in self._blocks])
-        known = studio.playback is not None and studio.playback.recording.n_streams > 1
+        known = studio.session is not None and studio.session.has_references
         speech = np.array([each.block.nrr is not None for each in self._blocks], bool)
         self._truth = speech if known else None
         self.errors.setVisible(known)

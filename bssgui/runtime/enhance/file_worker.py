@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from bssgui.runtime.enhance.loudness import matching_gain
 from bssgui.runtime.enhance.rendering import Rendering, render
 from bssgui.runtime.enhance.segment_cache import SegmentCache
 from bssgui.runtime.enhance.segments import Excerpt
-from bssgui.runtime.enhance.views import MAIN, EnhanceRequest, Shown, spatial_part
-from bssgui.runtime.jobs.threads import Worker
+from bssgui.runtime.enhance.views import MAIN, Enhancement, EnhanceRequest, Shown, spatial_part
+from bssgui.runtime.jobs.threads import Activity
 from bssgui.runtime.session.file import FileSession
 from bssgui.runtime.session.tiles import Tile
 
@@ -34,28 +34,25 @@ class _Want(NamedTuple):
     audible: bool = False
 
 
-class FileEnhancement(Worker):
+class FileEnhancement(Enhancement):
     """Works in short steps on whatever is most urgent, so the newest request always wins.
 
     In order: what is about to be heard, what is in view, the other lanes' curves, and then the
     rest of the recording. Old results stay, as stale, until new ones replace them.
     """
 
-    live: Literal[False] = False
+    relearns = True
 
-    def __init__(self, playback: FileSession, request: EnhanceRequest) -> None:
-        super().__init__(playback.notices)
-        self.revision = 0
-        """Rises when there is something new to draw."""
+    def __init__(self, session: FileSession, request: EnhanceRequest) -> None:
+        super().__init__(session.notices, request)
         self.progress = 0.0
         """How much of the recording has been done with the current settings."""
         self.looks_ahead = True
-        self.excerpt_span: tuple[float, float] | None = None
+        self._excerpt_span: tuple[float, float] | None = None
         self._excerpt: Excerpt | None = None
-        self._playback = playback
-        self._request = request
+        self._session = session
         self._span = (0.0, 0.0)
-        self._runs = SegmentCache(playback)
+        self._runs = SegmentCache(session)
         self._lanes: dict[str, dict[int, Rendering]] = {}
         n_threads = min(os.cpu_count() or 1, _MOST_THREADS)
         self._renderers = ThreadPoolExecutor(n_threads, "bssgui renderer")
@@ -65,27 +62,23 @@ class FileEnhancement(Worker):
         self._idle_request: EnhanceRequest | None = None
         self.start()
 
-    def ask(self, request: EnhanceRequest) -> None:
-        self._request = request
-        self.nudge()
-
     def look_at(self, start: float, end: float) -> None:
         moved = (int(start), int(end)) != tuple(map(int, self._span))
         self._span = start, end
         if moved:
             self.nudge()
 
-    def excerpt_of(self, span: tuple[float, float], settings: Settings) -> Excerpt | None:
-        """Ask for the segments of `span`, and get them once they are there."""
-        if span != self.excerpt_span:
-            self.excerpt_span = span
+    def excerpt_of(self, span: tuple[float, float] | None, settings: Settings) -> Excerpt | None:
+        if span != self._excerpt_span:
+            self._excerpt_span = span
             self.nudge()
         excerpt = self._excerpt
         return excerpt if excerpt and excerpt[:2] == (spatial_part(settings), span) else None
 
     @property
-    def is_looking_ahead(self) -> bool:
-        return self.looks_ahead and self.progress < 1 and not self.failed
+    def activity(self) -> Activity | None:
+        is_busy = self.looks_ahead and self.progress < 1 and not self.failed
+        return Activity("Analysing", self.progress, self.stop_looking_ahead) if is_busy else None
 
     def stop_looking_ahead(self) -> None:
         """From now on, analyse only what is seen or heard."""
@@ -93,8 +86,7 @@ class FileEnhancement(Worker):
 
     @property
     def settled(self) -> bool:
-        """Whether everything that was asked for is there."""
-        return self.failed or (self._idle_request is self._request and not self._nudged.is_set())
+        return self.failed or (self._idle_request is self.request and not self._nudged.is_set())
 
     def _renderings(self, lane: str, start: float, end: float) -> list[Rendering]:
         found = self._lanes.get(lane, {}).copy().values()
@@ -104,8 +96,7 @@ class FileEnhancement(Worker):
         )
 
     def tiles(self, layer: str, start: float, end: float) -> list[tuple[Tile, bool]]:
-        """Each tile, and whether it is stale."""
-        wanted = spatial_part(self._request.lanes[MAIN])
+        wanted = spatial_part(self.request.lanes[MAIN])
         return [
             (tile, layer != "input" and spatial_part(rendering.settings) != wanted)
             for rendering in self._renderings(MAIN, start, end + 0.2)
@@ -140,10 +131,10 @@ class FileEnhancement(Worker):
         return samples * (self._matching_gain() if name == "output" else 1.0), rate
 
     def _matching_gain(self) -> float:
-        lane = self._request.match_loudness_to
+        lane = self.request.match_loudness_to
         if lane is None:
             return 1.0
-        span = self._playback.loop or self._span
+        span = self._session.loop or self._span
         other, own = (
             sum(each.loudness_in(*span) for each in self._renderings(name, *span))
             for name in (lane, MAIN)
@@ -154,7 +145,7 @@ class FileEnhancement(Worker):
         trimmed_at = 0.0
         with self._renderers:
             while not self.stopping.is_set():
-                request = self._request
+                request = self.request
                 if not self._step(request):
                     self._trim(request)
                     self._publish(at_once=True)
@@ -197,7 +188,7 @@ class FileEnhancement(Worker):
     def _wants(self, request: EnhanceRequest) -> Iterator[_Want]:
         main, layers = request.lanes[MAIN], request.layers
         start, end = self._span
-        position, loop = self._playback.position, self._playback.loop
+        position, loop = self._session.position, self._session.loop
         for index in self._indices(main, position, position + 0.5):
             yield _Want(MAIN, index, layers, audible=True)
         # Longest unserved first, so that a slider that keeps moving starves no part of the view.
@@ -244,7 +235,7 @@ class FileEnhancement(Worker):
             renderings.pop(run.n_segments, None)
 
     def _gather_excerpt(self, request: EnhanceRequest) -> bool:
-        settings, span = spatial_part(request.lanes[MAIN]), self.excerpt_span
+        settings, span = spatial_part(request.lanes[MAIN]), self._excerpt_span
         if span is None or (self._excerpt and self._excerpt[:2] == (settings, span)):
             return False
         run = self._runs.get(settings)
@@ -270,7 +261,7 @@ class FileEnhancement(Worker):
         self._done_until = goal, index
         finished = run.n_segments is not None and index >= run.n_segments
         done = run.first_sample(index) / run.framing.rate
-        self.progress = 1.0 if finished else min(done / max(self._playback.duration, 1), 0.999)
+        self.progress = 1.0 if finished else min(done / max(self._session.duration, 1), 0.999)
         if finished or not self.looks_ahead:
             return False
         self._serve(request, _Want(MAIN, index))
@@ -278,11 +269,11 @@ class FileEnhancement(Worker):
 
     def _trim(self, request: EnhanceRequest) -> None:
         """Keep memory bounded by dropping what lies furthest from the view."""
-        self._runs.trim(request.lanes[MAIN], request.lanes.values(), self._span, self.excerpt_span)
+        self._runs.trim(request.lanes[MAIN], request.lanes.values(), self._span, self._excerpt_span)
         for lane in self._lanes.keys() - request.lanes.keys():
             del self._lanes[lane]
         start, end = self._span[0] - 30, self._span[1] + 30
-        position, loop = self._playback.position, self._playback.loop
+        position, loop = self._session.position, self._session.loop
         main = self._lanes.get(MAIN, {})
         for index, rendering in [item for item in main.items() if item[1].tiles]:
             if any(rendering.overlaps(at - 4, at + 8) for at in (position, loop[0] if loop else 0)):

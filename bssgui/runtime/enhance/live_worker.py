@@ -4,7 +4,6 @@ import queue
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from math import exp
-from typing import Literal
 
 import numpy as np
 
@@ -20,11 +19,17 @@ from bssgui.runtime.enhance.drawing import (
 )
 from bssgui.runtime.enhance.loudness import loudness, matching_gain
 from bssgui.runtime.enhance.stage import EnhanceStage
-from bssgui.runtime.enhance.views import LAYERS, MAIN, PINS, Detail, EnhanceRequest, Shown
-from bssgui.runtime.jobs.threads import Worker
-from bssgui.runtime.session.live import LiveSession
-from bssgui.runtime.session.replay import REPLAY_SECONDS, Replay
-from bssgui.runtime.session.ring import Ring
+from bssgui.runtime.enhance.views import (
+    LAYERS,
+    MAIN,
+    PINS,
+    Detail,
+    Enhancement,
+    EnhanceRequest,
+    Shown,
+)
+from bssgui.runtime.jobs.threads import Notices
+from bssgui.runtime.session.consumers import Arrival, Processed
 from bssgui.runtime.session.tiles import HISTORY_SECONDS, Strip, Tile, make_tile
 
 _BATCH_SECONDS = 0.1
@@ -37,22 +42,30 @@ def _fixed_part(settings: Settings) -> tuple[object, ...]:
     return settings.method, settings.processing_rate, settings.low_delay
 
 
-class _Run:
-    """One lane's stream since its last start."""
+def _can_run(settings: Settings, arrival: Arrival) -> bool:
+    return settings.row.min_channels <= len(arrival.microphones.candidates)
 
-    def __init__(self, live: LiveSession, settings: Settings, start: float) -> None:
-        self.start = self.end = start
+
+class _Run:
+    """One lane's stage since its last start."""
+
+    def __init__(self, settings: Settings, first: Arrival) -> None:
+        self.start = self.end = first.start
         self.steps: list[Progress] = []
-        self.stage = EnhanceStage(settings, live.rate, live.microphones, observer=self.steps.append)
+        self._microphones = first.microphones
+        self.stage = EnhanceStage(settings, first.rate, first.microphones, 1, self.steps.append)
         self.framing = self.stage.splitter.framing
         self.sounds = Sounds(self.framing)
         self.block: list[Step] = []
         self.details: list[Detail] = []
         self.loudness = 0.0
 
-    def accepts(self, settings: Settings, start: float) -> bool:
-        own = self.stage.splitter.method.settings
-        return _fixed_part(own) == _fixed_part(settings) and abs(start - self.end) < 1e-6
+    def accepts(self, settings: Settings, arrival: Arrival) -> bool:
+        return (
+            _fixed_part(self.stage.splitter.method.settings) == _fixed_part(settings)
+            and arrival.microphones.stand_like(self._microphones)
+            and abs(arrival.start - self.end) < 1e-6
+        )
 
     def follow_loudness(self) -> None:
         for progress in self.steps:
@@ -60,46 +73,34 @@ class _Run:
             kept = exp(-len(audio) / rate / _LOUDNESS_SECONDS)
             self.loudness = kept * self.loudness + float(loudness(audio, rate).sum())
 
-    def push(self, chunk: np.ndarray, seconds: float, settings: Settings) -> np.ndarray:
+    def push(self, settings: Settings, arrival: Arrival) -> np.ndarray:
         self.steps.clear()
         self.stage.blocks.clear()
         self.stage.splitter.method.settings = settings
-        self.end += seconds
-        return self.stage.push(chunk[:, None])
+        self.end = arrival.end
+        return self.stage.push(arrival.samples[:, None])
 
 
-class LiveEnhancement(Worker):
+class LiveEnhancement(Enhancement):
     """The main lane runs in `push`, on the capture thread, and does only what sound needs.
 
     This thread draws it and runs the other lanes, and skips both when it falls behind.
     """
 
-    live: Literal[True] = True
+    relearns = False
+    product, n_outputs = "output", 1
 
-    def __init__(self, live: LiveSession, request: EnhanceRequest) -> None:
-        super().__init__(live.notices)
-        self.revision = 0
-        self.settled = True
+    def __init__(self, notices: Notices, request: EnhanceRequest) -> None:
+        super().__init__(notices, request)
         self.delay = 0.0
         self._matching_gain = 1.0
-        self._live = live
-        self._request = request
         self._main: _Run | None = None
         self._others: dict[str, _Run] = {}
         self._learner = ThreadPoolExecutor(1, "bssgui learner")
-        self._backlog: queue.SimpleQueue[tuple[np.ndarray, float, _Run, list[Progress]]]
-        self._backlog = queue.SimpleQueue()
+        self._backlog: queue.SimpleQueue[tuple[Arrival, _Run, list[Progress]]] = queue.SimpleQueue()
         self._strips = {layer: Strip() for layer in LAYERS}
         self._shown: dict[str, tuple[Shown, ...]] = {}
-        self._before_and_after: Ring | None = None
         self.start()
-
-    def ask(self, request: EnhanceRequest) -> None:
-        self._request = request
-        self.nudge()
-
-    def look_at(self, start: float, end: float) -> None:
-        """All of a live history is drawn already."""
 
     def tiles(self, layer: str, start: float, end: float) -> list[tuple[Tile, bool]]:
         return [(tile, False) for tile in self._strips[layer].between(start, end)]
@@ -107,69 +108,52 @@ class LiveEnhancement(Worker):
     def blocks(self, lane: str, start: float, end: float) -> list[Shown]:
         return [s for s in self._shown.get(lane, ()) if s.block.end > start and s.block.start < end]
 
-    def replay(self) -> Replay | None:
-        ring = self._before_and_after
-        if ring is None or not len(audio := ring.last(ring.capacity)):
-            return None
-        return Replay(audio, ring.capacity // REPLAY_SECONDS)
+    def replay_parts(self) -> dict[str, int | None]:
+        return {"Before": None, "After": 0}
 
-    def restart(self) -> None:
+    def flush(self) -> np.ndarray:
         run, self._main = self._main, None
-        if run is not None and self._live.output_recorder:
-            self._live.output_recorder.write(run.stage.flush())
+        return run.stage.flush()[:, None] if run else np.zeros((0, 1), np.float32)
 
-    def push(self, chunk: np.ndarray, start: float) -> None:
-        live, settings = self._live, self._request.lanes[MAIN]
-        if self.stopping.is_set():
-            return
-        if settings.row.min_channels > len(live.microphones.candidates):
+    def push(self, arrival: Arrival) -> Processed:
+        settings, outputs = self.request.lanes[MAIN], []
+        if not _can_run(settings, arrival):
             settings = Settings()  # Rewired to one channel: the next request is on its way.
-        if self._main is None or not self._main.accepts(settings, start):
-            self.restart()
-            self._main = _Run(live, settings, start)
+        if self._main is None or not self._main.accepts(settings, arrival):
+            outputs.append(self.flush())
+            self._main = _Run(settings, arrival)
             self._main.stage.splitter.method.learner = self._learner
             self.delay = self._main.stage.delay
-        run = self._main
-        rate = run.framing.rate
-        output = run.push(chunk, len(chunk) / live.rate, settings)
-        run.end = start + len(chunk) / live.rate
-        live.tell_once(*run.stage.messages())
-        if live.output_recorder:
-            live.output_recorder.write(output)
-        if (
-            self._before_and_after is None
-            or self._before_and_after.capacity != REPLAY_SECONDS * rate
-        ):
-            self._before_and_after = Ring(REPLAY_SECONDS * rate, 2)
-        for progress in run.steps:
-            sounds = run.sounds.push(progress.step.paths, progress.output)
-            live.offer(self, sounds | {"output": self._matching_gain * sounds["output"]}, rate)
-            self._before_and_after.append(np.stack([sounds["input"], sounds["output"]], axis=1))
-        self._backlog.put((chunk, start, run, run.steps.copy()))
-        if run.steps:
+        run, sounds = self._main, {}
+        outputs.append(run.push(settings, arrival)[:, None])
+        self._backlog.put((arrival, run, run.steps.copy()))
+        if pieces := [run.sounds.push(each.step.paths, each.output) for each in run.steps]:
+            sounds = {name: np.concatenate([each[name] for each in pieces]) for name in pieces[0]}
+            sounds["output"] *= self._matching_gain
             self.nudge()
+        return Processed(np.concatenate(outputs), sounds, run.framing.rate, run.stage.messages())
 
     def work(self) -> None:
-        unfed: list[tuple[np.ndarray, float]] = []
+        unfed: list[Arrival] = []
         try:
             while not self.stopping.is_set():
-                request = self._request
+                request = self.request
                 waiting = [self._backlog.get() for _ in range(self._backlog.qsize())]
-                behind = waiting and self._live.duration - waiting[0][1] > _MOST_BEHIND_SECONDS
-                for chunk, start, run, steps in waiting:
+                behind = waiting and waiting[-1][0].end - waiting[0][0].start > _MOST_BEHIND_SECONDS
+                for arrival, run, steps in waiting:
                     for progress in steps:
                         if not behind:
                             self._draw(run, progress, request)
                         self._report(MAIN, run, progress)
-                    unfed.append((chunk, start))
-                if behind or self._live.overloaded:
-                    unfed = []
-                elif unfed and unfed[-1][1] - unfed[0][1] >= _BATCH_SECONDS:
-                    self._compare(request, np.concatenate([c for c, _ in unfed]), unfed[0][1])
+                    if unfed and arrival.microphones is not unfed[0].microphones:
+                        self._compare(request, unfed)
+                        unfed = []
+                    unfed = [] if behind or arrival.overloaded else [*unfed, arrival]
+                if unfed and unfed[-1].start - unfed[0].start >= _BATCH_SECONDS:
+                    self._compare(request, unfed)
                     unfed = []
                 self.rest()
         finally:
-            self.stopping.set()
             self._learner.shutdown(cancel_futures=True)
 
     def _draw(self, run: _Run, progress: Progress, request: EnhanceRequest) -> None:
@@ -199,14 +183,15 @@ class LiveEnhancement(Worker):
             self._shown[lane] = (*kept, Shown(moved, run.stage.splitter.method.settings, detail))
             self.revision += 1
 
-    def _compare(self, request: EnhanceRequest, chunk: np.ndarray, start: float) -> None:
+    def _compare(self, request: EnhanceRequest, unfed: list[Arrival]) -> None:
+        arrival = unfed[0]._replace(samples=np.concatenate([each.samples for each in unfed]))
         self._others = {lane: run for lane, run in self._others.items() if lane in request.lanes}
         for lane, settings in request.lanes.items():
-            if lane != MAIN and settings.row.min_channels <= len(self._live.microphones.candidates):
-                if lane not in self._others or not self._others[lane].accepts(settings, start):
-                    self._others[lane] = _Run(self._live, settings, start)
+            if lane != MAIN and _can_run(settings, arrival):
+                if lane not in self._others or not self._others[lane].accepts(settings, arrival):
+                    self._others[lane] = _Run(settings, arrival)
                 run = self._others[lane]
-                run.push(chunk, len(chunk) / self._live.rate, settings)
+                run.push(settings, arrival)
                 for progress in run.steps:
                     self._report(lane, run, progress)
                 if lane in PINS:

@@ -22,20 +22,20 @@ Span = tuple[float, float]
 
 
 class SegmentCache:
-    def __init__(self, playback: FileSession) -> None:
-        self.is_long = playback.duration > _LONG_SECONDS
+    def __init__(self, session: FileSession) -> None:
+        self.is_long = session.duration > _LONG_SECONDS
         """Then it cannot be held whole anyway, and the room is needed for checkpoints."""
-        self._playback = playback
+        self._session = session
         self._runs: dict[Settings, SegmentedRun] = {}
         self._released_at = 0.0
 
     def get(self, settings: Settings) -> SegmentedRun:
-        key, playback = spatial_part(settings), self._playback
+        key, session = spatial_part(settings), self._session
         if key not in self._runs:
-            n_streams = playback.recording.n_streams
-            splitter, used = make_splitter(key, playback.rate, playback.microphones, n_streams)
-            decoded = playback.decoded(used, splitter.framing.rate)
-            self._runs[key] = SegmentedRun(splitter, decoded, playback.duration)
+            n_streams = session.recording.n_streams
+            splitter, used = make_splitter(key, session.rate, session.microphones, n_streams)
+            decoded = session.decoded(used, splitter.framing.rate)
+            self._runs[key] = SegmentedRun(splitter, decoded, session.duration)
         return self._runs[key]
 
     def trim(

@@ -1,5 +1,6 @@
 """What the window asks of an enhancer and what it gets back, live or recorded."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -10,9 +11,13 @@ import numpy as np
 from bssgui.core.enhance.methods import METHODS
 from bssgui.core.enhance.records import Block
 from bssgui.core.enhance.settings import Settings
+from bssgui.core.errors import InputError
+from bssgui.runtime.jobs.threads import Activity, Notices, Worker
+from bssgui.runtime.session.tiles import Tile
 
 if TYPE_CHECKING:
     from bssgui.core.stft import Framing
+    from bssgui.runtime.enhance.segments import Excerpt
 
 MAIN = "main"
 PINS = ("A", "B")
@@ -42,6 +47,24 @@ class EnhanceRequest:
     layers: frozenset[str] = frozenset(("input", "noise", "output"))
     match_loudness_to: str | None = None
     """A lane whose loudness the output is played at."""
+
+
+@dataclass(frozen=True)
+class EnhanceState:
+    """What a workspace holds of the Enhance tab."""
+
+    settings: Settings = field(default_factory=Settings)
+    pins: dict[str, Settings] = field(default_factory=dict)
+    thresholds: dict[str, float | None] = field(default_factory=dict)
+    """The K_th that was last used on each scale of scores."""
+    layers: tuple[str, ...] = tuple(sorted(EnhanceRequest.layers))
+    workbench: bool = False
+
+    def __post_init__(self) -> None:
+        if unknown := (self.pins.keys() - PINS) | ({*self.layers} - LAYERS.keys()):
+            raise InputError(f"There is no pin or plot {min(unknown)!r}.")
+        for threshold in self.thresholds.values():
+            Settings(kurtosis_threshold=threshold)
 
 
 @lru_cache(maxsize=64)
@@ -90,3 +113,43 @@ class Shown:
         if threshold is None or threshold == self.settings.kurtosis_threshold:
             return self.block.voiced
         return self.block.score >= threshold
+
+
+class Enhancement(Worker, ABC):
+    """Enhances a session for the window. No method waits."""
+
+    relearns: bool
+    """Whether the past is done again with new settings, or stays as it was decided."""
+
+    def __init__(self, notices: Notices, request: EnhanceRequest) -> None:
+        super().__init__(notices)
+        self.request = request
+        self.revision = 0
+        """Rises when there is something new to draw."""
+
+    def ask(self, request: EnhanceRequest) -> None:
+        self.request = request
+        self.nudge()
+
+    @property
+    def settled(self) -> bool:
+        """Whether everything that was asked for is there."""
+        return True
+
+    @property
+    def activity(self) -> Activity | None:
+        return None
+
+    def look_at(self, start: float, end: float) -> None:
+        """Say which seconds are in view."""
+
+    def excerpt_of(self, span: tuple[float, float] | None, settings: Settings) -> "Excerpt | None":
+        """Ask for the segments of `span`, and get them once they are there. None lets them go."""
+        return None
+
+    @abstractmethod
+    def tiles(self, layer: str, start: float, end: float) -> list[tuple[Tile, bool]]:
+        """Each tile, and whether it is stale."""
+
+    @abstractmethod
+    def blocks(self, lane: str, start: float, end: float) -> list[Shown]: ...

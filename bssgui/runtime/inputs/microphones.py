@@ -50,6 +50,11 @@ class Microphones:
     def messages(self) -> tuple[str, ...]:
         return self.faults + self.hints
 
+    def stand_like(self, other: "Microphones") -> bool:
+        """Whether what was learnt from `other` holds for these."""
+        own, others = np.asarray(self.positions), np.asarray(other.positions)
+        return self is other or (self.channels == other.channels and np.array_equal(own, others))
+
     def at_least(self, count: int) -> "Microphones":
         """If leaving out bad channels left too few for a method, the good one fills in for them."""
         if len(self.channels) < count <= len(self.candidates):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
+from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.recording import FileRecording, MemoryRecording, Recording
 from bssgui.scenes.builtin import SCENES, load_scene
 
@@ -75,3 +76,6 @@ class RecordedSource(Protocol):
     @property
     def name(self) -> str: ...
     def open(self) -> Recording: ...
+
+
+Source = RecordedSource | DeviceChoice

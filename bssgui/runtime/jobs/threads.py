@@ -7,11 +7,12 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import NamedTuple
 
 from bssgui.core.errors import InputError
 
-Result = TypeVar("Result")
+Report = Callable[[float], None]
+"""Takes the share that is done, and raises once the job is cancelled."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,14 @@ class Notice:
     is_error: bool = False
     topic: str = ""
     """Good news replaces the earlier errors on its topic."""
+
+
+class Activity(NamedTuple):
+    """Something that the user waits for. `progress` is None while it is unknown."""
+
+    title: str
+    progress: float | None = None
+    cancel: Callable[[], None] | None = None
 
 
 class Notices:
@@ -85,23 +94,20 @@ class Worker(threading.Thread):
             raise CancelledError
 
 
-class Task(Worker, Generic[Result]):
-    """One job. It gets a function to report its progress to, which raises once it is stopped."""
+class Task(Worker):
+    """One job, which reports its progress."""
 
-    def __init__(
-        self, notices: Notices, job: Callable[[Callable[[float], None]], Result], title: str = ""
-    ) -> None:
+    def __init__(self, notices: Notices, job: Callable[[Report], object], title: str = "") -> None:
         super().__init__(notices)
         self.title = title
         self.progress = 0.0
-        self.result: Result | None = None
         self._job = job
         self.start()
 
     def work(self) -> None:
-        self.result = self._job(self._report)
+        self._job(self.report)
 
-    def _report(self, fraction: float) -> None:
+    def report(self, fraction: float) -> None:
         self.progress = fraction
         self.check_stop()
 

@@ -68,7 +68,8 @@ def export_room(
         if tables:
             channels = tuple(range(len(layout.microphones)))
             save_coordinates(temporary[ARRAY_FILE], channels, scene.positions.round(9) + 0.0)
-        save_document(temporary[SCENE_FILE], "scene", source.to_fields() | {"outputs": names})
+        fields = source.to_fields(folder / SCENE_FILE) | {"outputs": names}
+        save_document(temporary[SCENE_FILE], "scene", fields)
     for name in earlier - set(names):  # A talker who has left would pass for part of this mixture.
         with suppress(OSError):
             (folder / name).unlink()

@@ -1,11 +1,17 @@
 """A simulated room that the user has laid out, as a source and as a scene file."""
 
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bssgui.core.errors import InputError
-from bssgui.runtime.storage.documents import load_document, save_document
+from bssgui.runtime.storage.documents import (
+    decode,
+    encode,
+    load_document,
+    save_document,
+    stored_name,
+)
 from bssgui.scenes.layout import Layout
 from bssgui.scenes.samples import SAMPLE_RATE, SHORTEST_SECONDS, VOICES, load_file
 
@@ -62,38 +68,33 @@ class RoomSource:
 
     def with_file_moved(self, old: Path, new: Path) -> "RoomSource":
         new = Path(new).absolute()
-        talkers = tuple(
-            replace(talker, voice=str(new))
-            if talker.voice not in VOICES and Path(talker.voice) == Path(old)
-            else talker
-            for talker in self.layout.talkers
-        )
-        noise = new if self.noise == Path(old) else self.noise
-        return RoomSource(replace(self.layout, talkers=talkers), noise)
+        moved = self._with_voices(lambda voice: str(new) if Path(voice) == Path(old) else voice)
+        return replace(moved, noise=new if self.noise == Path(old) else self.noise)
 
-    def to_fields(self) -> dict[str, Any]:
-        return {"layout": asdict(self.layout), "noise": self.noise and str(self.noise)}
+    def _with_voices(self, rename: Callable[[str], str]) -> "RoomSource":
+        talkers = tuple(
+            each if each.voice in VOICES else replace(each, voice=rename(each.voice))
+            for each in self.layout.talkers
+        )
+        return replace(self, layout=replace(self.layout, talkers=talkers))
+
+    def to_fields(self, path: Path) -> dict[str, Any]:
+        """For a document at `path`. Files in its folder are named from there."""
+
+        def stored(voice: str) -> str:
+            name = stored_name(Path(voice), path)
+            return f"./{name}" if name in VOICES else name
+
+        return encode(self._with_voices(stored), path)
 
     @classmethod
-    def from_fields(cls, fields: object, path: Path) -> "RoomSource":
-        """The inverse of `to_fields`. Relative file names start from the folder of `path`."""
-        if not isinstance(fields, dict) or not isinstance(fields.get("layout"), dict):
-            raise InputError(f"{path} is damaged: it holds no room.")
-        noise = fields.get("noise")
-        if not isinstance(noise, str | None):
-            raise InputError(f"{path} is damaged: its noise must be a file name or null.")
-        try:
-            source = cls(Layout.from_dict(fields["layout"]), Path(noise) if noise else None)
-        except InputError as error:
-            raise InputError(f"In {path}: {error}") from None
-        for file in (*source.files(), *filter(None, [source.noise])):
-            if "\0" in str(file):
-                raise InputError(f"{path} is damaged: {str(file)!r} is not a file name.")
-            source = source.with_file_moved(file, path.parent / file)
-        return source
+    def from_fields(cls, fields: dict[str, Any], path: Path) -> "RoomSource":
+        """The inverse of `to_fields`."""
+        own = {"layout": fields.get("layout"), "noise": fields.get("noise") or None}
+        return decode(own, cls, path)._with_voices(lambda voice: str(decode(voice, Path, path)))
 
     def save(self, path: Path) -> None:
-        save_document(path, "scene", self.to_fields())
+        save_document(path, "scene", self.to_fields(path))
 
     @classmethod
     def load(cls, path: Path) -> "RoomSource":

@@ -14,7 +14,7 @@ from bssgui.audio.limits import check_limits
 from bssgui.audio.writer import AudioWriter
 from bssgui.core.errors import InputError
 from bssgui.core.separate.methods import METHODS
-from bssgui.core.separate.options import SeparationOptions
+from bssgui.core.separate.options import SeparationOptions, check_sources
 from bssgui.core.settings import MAX_MICROPHONES, whole_number
 from bssgui.runtime.inputs.microphones import Microphones, Wiring, choose_microphones
 from bssgui.runtime.inputs.recording import Chunks, MemoryRecording, Recording, as_samples
@@ -97,6 +97,7 @@ class Separation:
     ) -> None:
         self._recording, self._options, self._progress = recording, options, progress
         self._n_channels = len(microphones.channels)
+        check_sources(options.sources, len(microphones.candidates))
 
         def after_reading(done: float) -> None:
             progress(min(_READING_SHARE + (1 - _READING_SHARE) * done, 1))
@@ -153,6 +154,7 @@ class Separator:
         self.n_channels = whole_number(n_channels, "The number of channels")
         check_limits("The audio", self.rate, self.n_channels)
         options = SeparationOptions(sources, method, n_fft, online=True)
+        check_sources(options.sources, self.n_channels)
         if n_channels > MAX_MICROPHONES:
             raise InputError(f"Give at most {MAX_MICROPHONES} microphones, not {n_channels}.")
         self.sources = options.sources

@@ -7,7 +7,7 @@ import numpy as np
 
 from bssgui.core.separate.framing import framing_of
 from bssgui.core.separate.methods import METHODS
-from bssgui.core.separate.options import DEFAULT_ITERATIONS, SeparationOptions, check_sources
+from bssgui.core.separate.options import DEFAULT_ITERATIONS, SeparationOptions
 from bssgui.core.stage import Stage
 from bssgui.runtime.inputs.front import Front
 from bssgui.runtime.inputs.microphones import Microphones
@@ -27,7 +27,6 @@ class SeparateStage(Stage):
         progress: Callable[[float], None] = lambda done: None,
         with_input: bool = False,
     ) -> None:
-        check_sources(options.sources, len(microphones.candidates))
         self._options, self._microphones = options, microphones
         self._progress, self._with_input = progress, with_input
         self._front = Front(microphones, rate)

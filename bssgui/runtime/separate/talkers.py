@@ -1,9 +1,9 @@
 """Separating the window's source into talkers that can be seen and heard."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
@@ -13,13 +13,14 @@ from bssgui.core.errors import InputError
 from bssgui.core.separate.options import SeparationOptions
 from bssgui.core.separate.scoring import sdr_gains
 from bssgui.runtime.inputs.decode_cache import DecodeCache
+from bssgui.runtime.inputs.microphones import Microphones
 from bssgui.runtime.inputs.recording import Chunks
-from bssgui.runtime.jobs.threads import Worker
+from bssgui.runtime.jobs.threads import Activity, Worker
 from bssgui.runtime.separate.api import Separation, batch_limit_seconds
 from bssgui.runtime.separate.stage import SeparateStage
 from bssgui.runtime.session.base import FADE_SECONDS, crossfade
+from bssgui.runtime.session.consumers import Arrival, Processed
 from bssgui.runtime.session.file import FileSession
-from bssgui.runtime.session.live import LiveSession
 from bssgui.runtime.session.tiles import Strip, Tile, WaveformPainter
 
 _TILE_SECONDS = 3
@@ -35,34 +36,70 @@ def _mix(tracks: np.ndarray, audible: Sequence[bool]) -> np.ndarray:
     return tracks[:, heard].sum(axis=1)
 
 
-class FileTalkers(Worker):
-    """Rows are the input and then the talkers. Long recordings are separated online."""
+class Talkers(ABC):
+    """Separates a session for the window. Rows are the input and then the talkers."""
 
-    live: Literal[False] = False
+    failed: bool
+    online: bool
+    worth_keeping = False
+    """Whether to keep it while it is not looked at."""
+    scores: Sequence[Score] = ()
 
-    def __init__(self, playback: FileSession, request: SeparationOptions) -> None:
-        super().__init__(playback.notices)
+    def __init__(self, request: SeparationOptions) -> None:
         self.request = request
         self.audible: Sequence[bool] = [True] * request.sources
-        self.scores: Sequence[Score] = ()
         self.revision = 0
-        self._playback = playback
+
+    @property
+    def activity(self) -> Activity | None:
+        return None
+
+    @property
+    def is_over(self) -> bool:
+        """Cancelled or failed, and of no more use."""
+        return self.failed
+
+    @property
+    def complete(self) -> bool:
+        """Whether it can be saved."""
+        return False
+
+    @abstractmethod
+    def tiles(self, row: int, start: float, end: float) -> list[Tile]: ...
+
+    @abstractmethod
+    def stop(self) -> None: ...
+
+    def save(self, path: Path, progress: Callable[[float], None]) -> list[str]:
+        """Write one channel per talker. Call it once they are `complete`."""
+        raise NotImplementedError
+
+
+class FileTalkers(Worker, Talkers):
+    """Long recordings are separated online."""
+
+    worth_keeping = True
+
+    def __init__(self, session: FileSession, request: SeparationOptions) -> None:
+        Worker.__init__(self, session.notices)
+        Talkers.__init__(self, request)
+        self._session = session
         self._progress = 0.0
-        self._channels = playback.microphones.channels
-        limit = batch_limit_seconds(playback.rate, len(self._channels))
-        self.online = request.online or playback.duration > min(limit, _LONGEST_BATCH_SECONDS)
-        self._decoded = DecodeCache(self._separated(), playback.rate, request.sources + 1)
+        self._channels = session.microphones.channels
+        limit = batch_limit_seconds(session.rate, len(self._channels))
+        self.online = request.online or session.duration > min(limit, _LONGEST_BATCH_SECONDS)
+        self._decoded = DecodeCache(self._separated(), session.rate, request.sources + 1)
         self._tiles: dict[int, list[Tile]] = {}
         self._in_view = range(0)
         self.start()
 
     @property
-    def progress(self) -> float:
-        return 1.0 if self.is_over else self._progress
+    def activity(self) -> Activity | None:
+        is_busy = self._progress < 1 and not self.is_over
+        return Activity("Separating", self._progress, self.stop) if is_busy else None
 
     @property
     def is_over(self) -> bool:
-        """Cancelled or failed, and of no more use."""
         return self.stopping.is_set() or self.failed
 
     @property
@@ -82,11 +119,10 @@ class FileTalkers(Worker):
         rate = self._decoded.rate
         tracks = self._decoded.read(round(start * rate), round((start + seconds) * rate))
         if not len(tracks):
-            return self._playback.input_sound(start, seconds)
+            return self._session.input_sound(start, seconds)
         return tracks[:, 0] if name == "input" else _mix(tracks, self.audible), rate
 
     def save(self, path: Path, progress: Callable[[float], None]) -> list[str]:
-        """Write one channel per talker. Call it once they are `complete`."""
         decoded = self._decoded
         with AudioWriter(path, decoded.rate, self.request.sources) as writer:
             for start in range(0, decoded.n_samples, decoded.rate):
@@ -111,15 +147,15 @@ class FileTalkers(Worker):
             self._decoded.close()
 
     def _report(self, fraction: float) -> None:
-        written = self._decoded.n_samples / self._decoded.rate / self._playback.duration
+        written = self._decoded.n_samples / self._decoded.rate / self._session.duration
         self._progress = min(max(fraction, written), 0.99)
         self.check_stop()
 
     def _separated(self) -> Chunks:
-        playback, options = self._playback, replace(self.request, online=self.online)
-        job = Separation(playback.recording, options, playback.microphones, self._report, True)
+        session, options = self._session, replace(self.request, online=self.online)
+        job = Separation(session.recording, options, session.microphones, self._report, True)
         yield from job.tracks()
-        playback.tell_once(*job.messages())
+        session.tell_once(*job.messages())
 
     def _draw_one(self) -> bool:
         decoded, in_view = self._decoded, self._in_view
@@ -141,7 +177,7 @@ class FileTalkers(Worker):
         return False
 
     def _score(self) -> Sequence[Score]:
-        talkers, decoded = self._playback.recording.talkers, self._decoded
+        talkers, decoded = self._session.recording.talkers, self._decoded
         if not talkers or decoded.n_samples > _LONGEST_SCORED_SECONDS * decoded.rate:
             return ()
         tracks = decoded.read(0, decoded.n_samples)
@@ -150,23 +186,23 @@ class FileTalkers(Worker):
         return sdr_gains(tracks[:, 1:], references, tracks[:, 0])
 
 
-class LiveTalkers:
+class LiveTalkers(Talkers):
     """Separates and draws in `push`, on the capture thread. Overload stops the drawing."""
 
-    live: Literal[True] = True
     online = True
-    progress = 1.0
-    scores: Sequence[Score] = ()
+    product = "talkers"
 
-    def __init__(self, live: LiveSession, request: SeparationOptions) -> None:
-        self.request = request
-        self.audible: Sequence[bool] = [True] * request.sources
-        self.revision = 0
+    def __init__(self, request: SeparationOptions) -> None:
+        super().__init__(request)
+        self.failed = False
         self.delay = 0.0
-        self._live = live
+        self.n_outputs = request.sources
         self._strips = [Strip() for _ in range(request.sources + 1)]
-        self._run: tuple[SeparateStage, WaveformPainter] | None = None
-        self._heard: Sequence[bool] = self.audible
+        self._stage: SeparateStage | None = None
+        self._microphones = Microphones(())
+        self._painter: WaveformPainter | None = None
+        self._until = 0.0
+        self._heard = self.audible
 
     def tiles(self, row: int, start: float, end: float) -> list[Tile]:
         return self._strips[row].between(start, end)
@@ -174,32 +210,39 @@ class LiveTalkers:
     def stop(self) -> None:
         """There is no thread: it stops when it is no longer fed."""
 
-    def restart(self) -> None:
-        self._run = None
+    def replay_parts(self) -> dict[str, int | None]:
+        heard = {f"Talker {index + 1}": index for index, on in enumerate(self.audible) if on}
+        return {"Everybody": None, **heard}
 
-    def push(self, chunk: np.ndarray, start: float) -> None:
-        live, n_talkers = self._live, self.request.sources
-        if len(live.microphones.candidates) < n_talkers:
+    def flush(self) -> np.ndarray:
+        stage, self._stage, self._painter = self._stage, None, None
+        return stage.flush()[:, 1:] if stage else np.zeros((0, self.n_outputs), np.float32)
+
+    def push(self, arrival: Arrival) -> Processed:
+        rate, outputs = arrival.rate, []
+        if self._stage is None or not arrival.microphones.stand_like(self._microphones):
+            outputs.append(self.flush())
+            self._microphones, self._until = arrival.microphones, arrival.start
+            self._stage = SeparateStage(self.request, rate, self._microphones, with_input=True)
+            self.delay = self._stage.delay
+        tracks, sounds = self._stage.push(arrival.samples[:, None]), {}
+        if len(tracks):
+            before, self._heard = self._heard, self.audible
+            leaving = _mix(tracks[: round(FADE_SECONDS * rate)], before)
+            sounds = {
+                "input": tracks[:, 0],
+                "output": crossfade(leaving, _mix(tracks, self._heard)),
+            }
+            self._draw(tracks, arrival)
+        output = np.concatenate([*outputs, tracks[:, 1:]])
+        return Processed(output, sounds, rate, self._stage.messages())
+
+    def _draw(self, tracks: np.ndarray, arrival: Arrival) -> None:
+        start, self._until = self._until, self._until + len(tracks) / arrival.rate
+        if arrival.overloaded:
+            self._painter = None
             return
-        if self._run is None:
-            painter = WaveformPainter(live.rate, n_talkers + 1, start)
-            self._run = (
-                SeparateStage(self.request, live.rate, live.microphones, with_input=True),
-                painter,
-            )
-        stage, painter = self._run
-        self.delay = stage.delay
-        tracks = stage.push(chunk[:, None])
-        live.tell_once(*stage.messages())
-        if not len(tracks):
-            return
-        before, self._heard = self._heard, self.audible
-        leaving = _mix(tracks[: round(FADE_SECONDS * live.rate)], before)
-        output = crossfade(leaving, _mix(tracks, self._heard))
-        live.offer(self, {"input": tracks[:, 0], "output": output}, live.rate)
-        if live.overloaded:
-            self._run = stage, WaveformPainter(live.rate, n_talkers + 1, live.duration)
-            return
-        for strip, tile in zip(self._strips, painter.push(tracks), strict=False):
+        self._painter = self._painter or WaveformPainter(arrival.rate, tracks.shape[1], start)
+        for strip, tile in zip(self._strips, self._painter.push(tracks), strict=False):
             strip.append(tile)
         self.revision += 1

@@ -1,6 +1,8 @@
-"""What a playing recording and a live device have in common."""
+"""The one protocol through which the window uses a recording or a live device."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +10,8 @@ from bssgui.runtime.inputs.microphones import Microphones, Wiring
 from bssgui.runtime.inputs.recording import Recording
 from bssgui.runtime.jobs.threads import Notices, Worker
 from bssgui.runtime.session.monitor import Monitor
+from bssgui.runtime.session.replay import Replay
+from bssgui.runtime.session.tiles import Tile
 
 FADE_SECONDS = 0.01
 
@@ -24,9 +28,17 @@ class Session(Worker, ABC):
     """An open source. No method waits. The fields without a value here are set once `ready`."""
 
     live: bool
+    """Whether the present is the end of the time axis. Only a recording can seek and loop."""
     rate: int
     n_channels: int
     microphones: Microphones
+    has_references = False
+    """Whether the speech and the noise are known apart, so that NRR is true."""
+    n_talkers = 0
+    """How many are known apart."""
+    preview: Sequence[Tile] = ()
+    """The input's first seconds, to look at until a method is ready."""
+    replay: Replay | None = None
 
     def __init__(self, name: str, wiring: Wiring, monitor: Monitor, notices: Notices) -> None:
         super().__init__(notices)
@@ -40,6 +52,8 @@ class Session(Worker, ABC):
         self.gaps: list[tuple[float, str]] = []
         """Where input is missing from the time axis, and why."""
         self.loop: tuple[float, float] | None = None
+        self.repeats = False
+        """Whether the end leads back to the start."""
         self._told: set[str] = set()
 
     def tell_once(self, *texts: str) -> None:
@@ -52,6 +66,44 @@ class Session(Worker, ABC):
     @abstractmethod
     def position(self) -> float:
         """The present, in seconds on the time axis."""
+
+    @property
+    def cursor(self) -> float:
+        """What is being heard, in seconds on the time axis."""
+        replay = self.replay
+        return replay.position if replay else self.position
+
+    @abstractmethod
+    def connect(self, workers: Sequence[Any], heard: Any) -> None:
+        """Keep `workers` supplied, and play `heard`: one of them, or None for the input."""
+
+    @abstractmethod
+    def set_aside(self, aside: bool) -> None:
+        """While no tab shows it, a recording waits and a microphone is not heard."""
+
+    def seek(self, seconds: float) -> None:
+        """Move the present."""
+
+    def jump(self, seconds: float) -> None:
+        """Seek, and give up a loop that would lead back from there."""
+        if self.loop and not self.loop[0] <= seconds <= self.loop[1]:
+            self.loop = None
+        self.seek(seconds)
+
+    def set_loop(self, loop: tuple[float, float] | None) -> None:
+        """Repeat what there is of this stretch."""
+
+    def hand_over(self, successor: "Session") -> None:
+        """Let another session of the same input carry on from here."""
+        successor.set_loop(self.loop)
+        successor.repeats = self.repeats
+        successor.seek(self.position)
+        if self.playing:
+            successor.play()
+
+    def health(self) -> list[str]:
+        """How well it keeps up, in a few words each."""
+        return []
 
     @abstractmethod
     def play(self) -> None: ...

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
@@ -24,26 +25,23 @@ _PLAIN_RATE = 16000
 _PREVIEW_SECONDS = 30
 
 
-class Voice(Protocol):
+class Playable(Protocol):
     def sound(self, name: str, start: float, seconds: float) -> tuple[np.ndarray, int] | None:
         """Up to this much mono audio and its rate, or None if it is not there yet."""
 
 
 class FileSession(Session):
-    """Plays its `voice`, and waits whenever that has nothing yet. With none, it plays the input."""
+    """Plays what is connected, and waits whenever that has nothing yet."""
 
     live = False
     recording: Recording
-    preview: list[Tile]
-    """The input's first seconds, to look at until a method is ready."""
 
     def __init__(
         self, source: RecordedSource, wiring: Wiring, monitor: Monitor, notices: Notices
     ) -> None:
         super().__init__(source.name, wiring, monitor, notices)
-        self.voice: Voice | None = None
-        self.repeats = False
-        """Whether the end leads back to the start."""
+        self._heard: Playable | None = None
+        self._interrupted = False
         self._source = source
         self._decoded: dict[object, DecodeCache] = {}
         self._lock = threading.RLock()
@@ -82,19 +80,20 @@ class FileSession(Session):
             self.monitor.hush()
         self.nudge()
 
-    def jump(self, seconds: float) -> None:
-        """Seek, and give up a loop that would lead back from there."""
-        if self.loop and not self.loop[0] <= seconds <= self.loop[1]:
-            self.loop = None
-        self.seek(seconds)
+    def set_loop(self, loop: tuple[float, float] | None) -> None:
+        is_inside = loop and loop[0] < self.duration
+        self.loop = (max(loop[0], 0), min(loop[1], self.duration)) if loop and is_inside else None
 
-    def hand_over(self, successor: Session) -> None:
-        """Let another playback of the same recording carry on from here."""
-        assert isinstance(successor, FileSession)
-        successor.loop, successor.repeats = self.loop, self.repeats
-        successor.seek(self.position)
-        if self.playing:
-            successor.play()
+    def connect(self, workers: Sequence[Playable], heard: Playable | None) -> None:
+        self._heard = heard
+
+    def set_aside(self, aside: bool) -> None:
+        if aside and self.playing:
+            self._interrupted = True
+            self.pause()
+        elif not aside and self._interrupted:
+            self._interrupted = False
+            self.play()
 
     def decoded(self, microphones: Microphones, rate: int) -> DecodeCache:
         """What an enhancer at `rate` is fed. It is made once, for all that ask."""
@@ -135,6 +134,7 @@ class FileSession(Session):
         self.recording = recording = self._source.open()
         self.source_name, self.rate = recording.name, recording.rate
         self.n_channels = recording.n_channels
+        self.has_references, self.n_talkers = recording.n_streams > 1, len(recording.talkers)
         self.microphones = recording.microphones(self.wiring)
         rate = min(self.rate, _PLAIN_RATE)
         every = Front(Microphones(tuple(range(self.n_channels))), self.rate, 1, rate, stages=())
@@ -171,7 +171,7 @@ class FileSession(Session):
 
     def _play_piece(self) -> float:
         """Hand over the next piece if it is due. Returns how long to rest."""
-        name, voice = self.monitor.sound, self.voice
+        name, worker = self.monitor.audible, self._heard
         speaker = self.monitor.speaker() if name else None
         position = self.position
         if speaker and speaker.ready:
@@ -193,8 +193,8 @@ class FileSession(Session):
             self._written = position = self.loop[0] if self.loop else 0.0
         start, seconds = self._written, _PIECE_SECONDS + FADE_SECONDS
         found = (
-            voice.sound(name or "input", start, seconds)
-            if voice
+            worker.sound(name or "input", start, seconds)
+            if worker
             else self.input_sound(start, seconds)
         )
         if found is None:

@@ -2,15 +2,14 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
 from bssgui.audio.capture import Capture
 from bssgui.audio.jitter_buffer import RESERVE
-from bssgui.audio.recorder import Recorder
 from bssgui.core.errors import InputError
 from bssgui.core.settings import MAX_MICROPHONES
 from bssgui.runtime.inputs.device import CHECK_SECONDS, DeviceChoice, open_device
@@ -18,9 +17,11 @@ from bssgui.runtime.inputs.microphones import Microphones, Wiring, choose_microp
 from bssgui.runtime.inputs.recording import MemoryRecording, Recording
 from bssgui.runtime.jobs.threads import Notices
 from bssgui.runtime.session.base import FADE_SECONDS, Session, crossfade
+from bssgui.runtime.session.consumers import Arrival, Consumer
 from bssgui.runtime.session.monitor import Monitor
-from bssgui.runtime.session.replay import Replay
+from bssgui.runtime.session.replay import KEPT_SECONDS, Replay, last_utterance
 from bssgui.runtime.session.ring import Ring
+from bssgui.runtime.session.take import Take
 from bssgui.runtime.session.tiles import HISTORY_SECONDS
 
 _MOST_HISTORY_BYTES = 160 << 20
@@ -29,21 +30,6 @@ _RETRY_SECONDS = 0.5
 _OVERLOAD_BACKLOG = 0.25
 _OVERLOAD_HOLD = 3.0
 _HIGHEST_LOAD = 0.9
-
-
-class Consumer(Protocol):
-    delay: float
-
-    def push(self, chunk: np.ndarray, start: float) -> None:
-        """Take all of the device's channels, from `start` seconds. Runs on the capture thread."""
-
-    def restart(self) -> None:
-        """Finish what was pushed, and treat the next chunk as the start of a new input."""
-
-
-def output_path(raw: Path) -> Path:
-    """Where the output goes when the raw channels are recorded to `raw`."""
-    return raw.with_name(f"{raw.stem}-output{raw.suffix}")
 
 
 class LiveSession(Session):
@@ -55,27 +41,25 @@ class LiveSession(Session):
         self, choice: DeviceChoice, wiring: Wiring, monitor: Monitor, notices: Notices
     ) -> None:
         super().__init__(choice.name, wiring, monitor, notices)
-        self.consumers: tuple[Consumer, ...] = ()
-        self.voice: Consumer | None = None
-        """The consumer that is listened to. With none, the input is."""
-        self.audible = False
+        self.heard: Consumer | None = None
+        self.recorded: Consumer | None = None
+        """From the moment that a take is asked for, until it is whole."""
+        self.take: Take | None = None
         self.playing = True
         self.connected = False
         self.load = 0.0
         """The share of real time that processing takes."""
         self.lost_seconds = 0.0
         self.input_delay = 0.0
-        self.raw_recorder: Recorder | None = None
-        self.output_recorder: Recorder | None = None
-        self.replay: Replay | None = None
+        self._consumers: Sequence[Consumer] | None = None
+        self._outputs: dict[Consumer, Ring] = {}
         self._choice = choice
         self._released = False
         self._orders: deque[Callable[[], None]] = deque()
-        self._n_samples = 0
         self._arrived_at = self._checked_at = self._overloaded_at = 0.0
         self._limit = MAX_MICROPHONES
         self._suspected: Microphones | None = None
-        self._heard: str | None = None
+        self._sound: str | None = None
         self.start()
 
     @property
@@ -99,56 +83,72 @@ class LiveSession(Session):
     def snapshot(self) -> Recording:
         return MemoryRecording(self.source_name, self.rate, [self.recent(HISTORY_SECONDS)[0]])
 
-    def record(self, raw: Path | None, overwrite: bool = False) -> None:
-        """Start recording to `raw` and its `output_path`, or stop."""
-        self._orders.append(lambda: self._switch_recording(raw, overwrite))
-        self.nudge()
+    def connect(self, workers: Sequence[Consumer], heard: Consumer | None) -> None:
+        if self._consumers is None:
+            self.monitor.listen(None)  # An open microphone could howl.
+        self._consumers, self.heard = workers, heard
+
+    def set_aside(self, aside: bool) -> None:
+        if aside:
+            self.monitor.listen(None)
+
+    @property
+    def delay(self) -> float | None:
+        """Seconds from the microphone to the loudspeaker, while it is listened to."""
+        heard, output = self.heard, self.monitor.delay
+        return None if output is None else self.input_delay + (heard.delay if heard else 0) + output
+
+    def health(self) -> list[str]:
+        parts = [f"load {self.load:.0%}" + ", overloaded" * self.overloaded]
+        parts.append(f"{self.lost_seconds:.2f} s lost")
+        return parts if (delay := self.delay) is None else [*parts, f"delay {1000 * delay:.0f} ms"]
+
+    def record(self, raw: Path, consumer: Consumer, overwrite: bool = False) -> None:
+        """Start a take of all channels and of the consumer's output. It runs on undisturbed."""
+        self.recorded = consumer
+        self._order(partial(self._begin_take, raw, consumer, overwrite))
+
+    def stop_recording(self) -> None:
+        self._order(lambda: setattr(self.take, "ending", True) if self.take else None)
 
     def rewire(self, wiring: Wiring) -> None:
-        """Use other channels or another geometry, without losing history or a recording."""
-        self._orders.append(lambda: self._rewire(wiring))
-        self.nudge()
+        """Use other channels or another geometry, without losing history or a take."""
+        self._order(partial(self._rewire, wiring))
 
-    def offer(self, voice: Consumer | None, sounds: dict[str, np.ndarray], rate: int) -> None:
-        """A consumer's newest audio, by name. What is listened to goes to the loudspeaker."""
-        if voice is not self.voice or not self.audible:
-            return
-        before, name = self._heard, self.monitor.sound
-        self._heard = name
-        if name is None:
-            return
-        piece = sounds.get(name, sounds["input"])
-        if before != name:
-            leaving = sounds.get(before or "", 0 * piece)
-            piece = crossfade(leaving[: round(FADE_SECONDS * rate)], piece)
-        # Who chooses a low delay accepts more dropouts for it.
-        reserve = min(voice.delay / 2, RESERVE) if voice else RESERVE
-        self.monitor.speaker().write(piece, rate, reserve)
+    def start_replay(self) -> None:
+        """Play the last utterance through what is heard. The input is ignored meanwhile."""
+        self._order(self._begin_replay)
+
+    def _order(self, order: Callable[[], None]) -> None:
+        self._orders.append(order)
+        self.nudge()
 
     def work(self) -> None:
         try:
-            complaint = None
+            is_lost = False
             while not self.stopping.is_set():
                 self._obey()
                 if self._released:
                     self.rest()
                     continue
                 try:
-                    self._capture()
+                    self._capture(is_lost)
+                    is_lost = False
                 except InputError as error:
                     if not self.ready:
                         raise
-                    if self.connected or complaint is None:
-                        complaint = f"{error} Waiting for it to come back."
-                        self.notices.about_devices(complaint)
-                        self._mark_gap("device lost")
-                    self.connected = False
+                    if self.connected or not is_lost:
+                        self.notices.about_devices(f"{error} Waiting for it to come back.")
+                        self._mark_gap("device lost", replaces=True)
+                    self.connected, is_lost = False, True
                     self.rest(_RETRY_SECONDS)
                 self.connected = False
         finally:
-            self._switch_recording(None, False)
+            self.playing = self.connected = False
+            self._end_take()
+            self._outputs = {}
 
-    def _capture(self) -> None:
+    def _capture(self, was_lost: bool) -> None:
         choice = self._choice
         if self.ready:
             choice = DeviceChoice(choice.name, self.n_channels, self.rate)
@@ -156,7 +156,7 @@ class LiveSession(Session):
         with capture:
             if self.ready:
                 capture.start()
-                if self.gaps and self.gaps[-1] == (self.duration, "device lost"):
+                if was_lost:
                     while not len(capture.read()):
                         self.check_stop()
                     back = f'The input device "{self.source_name}" is back.'
@@ -174,7 +174,6 @@ class LiveSession(Session):
                     lost = capture.lost
                 if self.replay is not None:
                     self._mark_gap("replay")
-                    self.replay = self.replay if self.replay.advance(self.monitor) else None
                 elif not self.playing:
                     self._mark_gap("paused")
                 elif len(chunk):
@@ -207,18 +206,58 @@ class LiveSession(Session):
         if seconds > _OVERLOAD_BACKLOG:
             self._overloaded_at = began
         self.overloaded = began - self._overloaded_at < _OVERLOAD_HOLD
+        arrival = Arrival(chunk, self.duration, self.rate, self.microphones, self.overloaded)
+        fed = filter(None, (*(self._consumers or ()), self.recorded))
+        self._outputs = {each: self._output_of(each) for each in fed}
         self._history.append(chunk)
-        if self.raw_recorder:
-            self.raw_recorder.write(chunk)
-        self.offer(None, {"input": chunk[:, self.microphones.channels[0]]}, self.rate)
-        for consumer in self.consumers:
-            consumer.push(chunk, self.duration)
-        self._n_samples += len(chunk)
-        self.duration, self._arrived_at = self._n_samples / self.rate, time.monotonic()
+        if self.take:
+            self.take.write_raw(chunk)
+        if self.heard is None and self._consumers is not None:
+            self._play({"input": chunk[:, self.microphones.channels[0]]}, self.rate, RESERVE)
+        for consumer in self._outputs:
+            self._guard(consumer, partial(self._feed, consumer, arrival))
+        self.duration, self._arrived_at = self._history.end / self.rate, time.monotonic()
         self.load += min(seconds / 2, 0.3) * ((self._arrived_at - began) / seconds - self.load)
         if self.duration - self._checked_at >= _RECHECK_SECONDS:
             self._checked_at = self.duration
             self._recheck()
+
+    def _output_of(self, consumer: Consumer) -> Ring:
+        capacity, start = KEPT_SECONDS * self.rate, self._history.end
+        return self._outputs.get(consumer) or Ring(capacity, consumer.n_outputs, start)
+
+    def _guard(self, consumer: Consumer, work: Callable[[], None]) -> None:
+        """A consumer's fault ends that consumer, and neither the capture nor the raw take."""
+        try:
+            if not consumer.failed:
+                work()
+        except Exception as error:
+            consumer.failed = True
+            if consumer in (self._consumers or ()):  # Otherwise it was stopped under our hands.
+                self.notices.fail(error)
+
+    def _feed(self, consumer: Consumer, arrival: Arrival) -> None:
+        processed = consumer.push(arrival)
+        self._keep(consumer, processed.output)
+        self.tell_once(*processed.messages)
+        if consumer is self.heard and processed.sounds:
+            # Who chooses a low delay accepts more dropouts for it.
+            self._play(processed.sounds, processed.rate, min(consumer.delay / 2, RESERVE))
+
+    def _keep(self, consumer: Consumer, output: np.ndarray) -> None:
+        self._outputs[consumer].append(output)
+        if self.take and self.take.consumer is consumer:
+            self.take.write_output(output)
+
+    def _play(self, sounds: dict[str, np.ndarray], rate: int, reserve: float) -> None:
+        before, self._sound = self._sound, self.monitor.audible
+        if self._sound is None:
+            return
+        piece = sounds.get(self._sound, sounds["input"])
+        if before != self._sound:
+            leaving = sounds.get(before or "", 0 * piece)
+            piece = crossfade(leaving[: round(FADE_SECONDS * rate)], piece)
+        self.monitor.speaker().write(piece, rate, reserve)
 
     def _recheck(self) -> None:
         """Follow channels that die or come alive, and use fewer if processing cannot keep up."""
@@ -236,50 +275,66 @@ class LiveSession(Session):
             self.microphones = found
             self._told -= {*current.messages} - {*found.messages}
             self.tell_once(*found.messages)
-            if found.channels != current.channels:
-                self._restart_consumers()
 
     def _rewire(self, wiring: Wiring) -> None:
         latest = self._history.last(round(CHECK_SECONDS * self.rate))
         self.microphones = choose_microphones(wiring, self.n_channels, latest, device=True)
         self.wiring, self._limit = wiring, MAX_MICROPHONES
         self.tell_once(*self.microphones.messages)
-        self._restart_consumers()
 
-    def _restart_consumers(self) -> None:
-        for consumer in self.consumers:
-            consumer.restart()
-
-    def _mark_gap(self, reason: str) -> None:
-        if not self.gaps or self.gaps[-1][0] != self.duration or reason == "device lost":
+    def _mark_gap(self, reason: str, replaces: bool = False) -> None:
+        if replaces or not self.gaps or self.gaps[-1][0] != self.duration:
             recent = [
                 g for g in self.gaps if self.duration - HISTORY_SECONDS < g[0] < self.duration
             ]
             self.gaps = [*recent, (self.duration, reason)]
 
     def _obey(self) -> None:
-        if any(each and each.error for each in (self.raw_recorder, self.output_recorder)):
-            self._switch_recording(None, False)
         while self._orders:
             try:
                 self._orders.popleft()()
             except InputError as error:
                 self.notices.fail(error)
+        if self.replay and self.replay.is_over:
+            self.replay = None
+        take, is_flowing = self.take, self.connected and self.playing and not self.replay
+        if take and (take.error or (take.ending and (take.is_level or not is_flowing))):
+            self._end_take()
 
-    def _switch_recording(self, raw: Path | None, overwrite: bool) -> None:
-        if self.raw_recorder or raw:
-            # A recording holds one whole run, so that replaying it gives what was shown.
-            self._restart_consumers()
-        recorders = [each for each in (self.raw_recorder, self.output_recorder) if each]
-        self.raw_recorder = self.output_recorder = None
-        for recorder in recorders:
-            recorder.close()
-        if errors := [recorder.error for recorder in recorders if recorder.error]:
-            self.notices.fail(errors[0])
-        elif recorders:
-            self.notices.tell(f"Recorded {recorders[0].path} and {recorders[-1].path.name}.")
-        if raw is not None:
-            if not overwrite and output_path(raw).exists():
-                raise InputError(f"{output_path(raw)} already exists: choose another name.")
-            self.raw_recorder = Recorder(raw, self.rate, self.n_channels, overwrite)
-            self.output_recorder = Recorder(output_path(raw), self.rate, 1, overwrite, raw=False)
+    def _begin_replay(self) -> None:
+        heard = self.heard
+        if heard is None or heard not in self._outputs or not self.connected:
+            return
+        ring = self._outputs[heard]
+        outputs = ring.last(ring.capacity)
+        lag = self._history.end - ring.end
+        microphone = self._history.last(len(outputs) + lag)[:, self.microphones.channels[0]]
+        outputs = outputs[len(outputs) + lag - len(microphone) :]
+        if len(outputs):
+            span = last_utterance(outputs, self.rate)
+            parts = {
+                title: microphone[span] if index is None else outputs[span, index]
+                for title, index in heard.replay_parts().items()
+            }
+            start = (ring.end - len(outputs) + span.start) / self.rate
+            self.replay = Replay(parts, self.rate, start, self.monitor)
+
+    def _begin_take(self, raw: Path, consumer: Consumer, overwrite: bool) -> None:
+        self._end_take()
+        lag = self._history.end - self._output_of(consumer).end
+        try:
+            self.take = Take(raw, self.rate, self.n_channels, consumer, lag, overwrite)
+        finally:
+            self.recorded = consumer if self.take else None
+
+    def _end_take(self) -> None:
+        if (take := self.take) is None:
+            return
+        if not (take.is_level or take.error) and (consumer := take.consumer) in self._outputs:
+            self._guard(consumer, lambda: self._keep(consumer, consumer.flush()))
+        take.close()
+        if take.error:
+            self.notices.fail(take.error)
+        else:
+            self.notices.tell(f"Recorded {take.raw.path} and {take.output.path.name}.")
+        self.take = self.recorded = None

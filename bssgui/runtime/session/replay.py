@@ -1,42 +1,65 @@
-"""The last seconds again, before and after, for rooms in which live monitoring would howl."""
-
-import time
+"""The last utterance again, part after part, for rooms in which live monitoring would howl."""
 
 import numpy as np
 
-from bssgui.audio.jitter_buffer import PACED
 from bssgui.runtime.session.monitor import Monitor
 
-REPLAY_SECONDS = 15
+KEPT_SECONDS = 30
+_LONGEST_SECONDS, _WITHOUT_SPEECH_SECONDS = 15, 3
+_STRETCH_SECONDS = 0.05
+_LONGEST_PAUSE_SECONDS, _SHORTEST_SECONDS, _MARGIN_SECONDS = 1.2, 0.4, 0.3
+_OVER_THE_QUIET_DB, _UNDER_THE_LOUD_DB = 8, 25
 _SILENCE_SECONDS = 0.7
-_QUEUE_SECONDS = 0.3
+
+
+def last_utterance(audio: np.ndarray, rate: int) -> slice:
+    """The last speech in `(n, n_tracks)` audio, from one pause to the next. A click is none."""
+    size = round(_STRETCH_SECONDS * rate)
+    stretches = audio[: len(audio) // size * size].reshape(-1, size, audio.shape[1])
+    levels = 10 * np.log10(stretches.var(axis=1).sum(axis=1) + 1e-20)
+    quiet, loud = np.percentile(levels, (10, 98)) if len(levels) else (0, 0)
+    active = np.flatnonzero(levels > max(quiet + _OVER_THE_QUIET_DB, loud - _UNDER_THE_LOUD_DB))
+    pauses = np.flatnonzero(np.diff(active) * _STRETCH_SECONDS > _LONGEST_PAUSE_SECONDS)
+    margin = round(_MARGIN_SECONDS * rate)
+    for run in reversed(np.split(active, pauses + 1)):
+        if len(run) * _STRETCH_SECONDS >= _SHORTEST_SECONDS:
+            end = min((run[-1] + 1) * size + margin, len(audio))
+            return slice(max(run[0] * size - margin, end - _LONGEST_SECONDS * rate, 0), end)
+    return slice(max(len(audio) - _WITHOUT_SPEECH_SECONDS * rate, 0), len(audio))
 
 
 class Replay:
-    """Each half ends in silence, so that the room's echo is over before the input counts again."""
+    """Plays equally long `parts`, which all began at `start` seconds on the time axis.
 
-    def __init__(self, before_and_after: np.ndarray, rate: int) -> None:
-        halves = np.pad(before_and_after, ((0, round(_SILENCE_SECONDS * rate)), (0, 0)))
-        self._audio, self._rate = halves.T.ravel(), rate
-        self._written = self._heard = 0
-        self._began = time.monotonic()
+    Each ends in silence, so that the room's echo is over before the input counts again.
+    """
+
+    def __init__(
+        self, parts: dict[str, np.ndarray], rate: int, start: float, monitor: Monitor
+    ) -> None:
+        self._titles, self._rate, self._start, self._monitor = list(parts), rate, start, monitor
+        self._silence = np.zeros(round(_SILENCE_SECONDS * rate), np.float32)
+        self._seconds = len(parts[self._titles[0]]) / rate
+        pieces = [piece for part in parts.values() for piece in (part, self._silence)]
+        monitor.play_clip(np.concatenate(pieces), rate)
 
     @property
-    def stage(self) -> str:
-        return "before" if self._heard < len(self._audio) / 2 else "after"
+    def is_over(self) -> bool:
+        return self._monitor.clip_position is None
+
+    def _place(self) -> tuple[float, float]:
+        return divmod(self._monitor.clip_position or 0, self._seconds + _SILENCE_SECONDS)
+
+    @property
+    def title(self) -> str:
+        """Of the part that is heard."""
+        return self._titles[min(int(self._place()[0]), len(self._titles) - 1)]
+
+    @property
+    def position(self) -> float:
+        return self._start + min(self._place()[1], self._seconds)
 
     def cancel(self) -> None:
         """Skip to the closing silence."""
-        self._written = max(self._written, len(self._audio) - round(_SILENCE_SECONDS * self._rate))
-
-    def advance(self, monitor: Monitor) -> bool:
-        """Keep the loudspeaker fed. False once it has all been heard, or cannot be."""
-        speaker = monitor.speaker()
-        if self._written == 0 and speaker.error and time.monotonic() - self._began < 0.05:
-            speaker.retry()
-        if speaker.queued < _QUEUE_SECONDS:
-            piece = self._audio[self._written :][: round(_QUEUE_SECONDS * self._rate)]
-            speaker.write(piece, self._rate, PACED)
-            self._written += len(piece)
-        self._heard = self._written - round(speaker.queued * self._rate)
-        return self._heard < len(self._audio) and not speaker.error
+        self._titles, self._start, self._seconds = [""], self.position, 0
+        self._monitor.play_clip(self._silence, self._rate)

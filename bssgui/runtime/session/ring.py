@@ -8,15 +8,18 @@ import numpy as np
 class Ring:
     """Keeps the last `capacity` samples. One thread appends while others read."""
 
-    def __init__(self, capacity: int, n_channels: int) -> None:
+    def __init__(self, capacity: int, n_channels: int, start: int = 0) -> None:
         self.capacity = capacity
+        self.end = start
+        """The number of the next sample."""
         self._samples = np.zeros((capacity, n_channels), np.float32)
         self._count = 0
         self._lock = threading.Lock()
 
     def append(self, chunk: np.ndarray) -> None:
-        chunk = chunk[-self.capacity :]
         with self._lock:
+            self.end += len(chunk)
+            chunk = chunk[-self.capacity :]
             at = self._count % self.capacity
             before_wrap = min(len(chunk), self.capacity - at)
             self._samples[at : at + before_wrap] = chunk[:before_wrap]

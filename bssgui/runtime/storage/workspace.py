@@ -1,49 +1,53 @@
-"""A workspace file: the source, settings, pins and view that somebody was working with."""
+"""A workspace file: the source, the view and every tab that somebody was working with."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from itertools import count
-from math import isfinite
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta
 
 from bssgui.audio.writer import write_audio
-from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
-from bssgui.runtime.enhance.views import LAYERS, PINS, EnhanceRequest
 from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.microphones import Wiring
-from bssgui.runtime.inputs.sources import FileSource, FrozenSource, SceneSource
+from bssgui.runtime.inputs.sources import FileSource, FrozenSource, SceneSource, Source
 from bssgui.runtime.rooms.source import RoomSource
 from bssgui.runtime.storage.documents import (
+    decode,
+    encode,
     load_document,
     save_document,
     settings_from_fields,
-    settings_to_fields,
 )
-from bssgui.runtime.studio import Source
 from bssgui.scenes.builtin import SCENES
+
+Seconds = Annotated[float, Meta(ge=0, lt=1e9)]
 
 
 @dataclass(frozen=True)
-class View:
-    """Times are in seconds."""
+class Viewpoint:
+    """What was on screen."""
 
-    tab: int = 0
-    start: float = 0.0
-    span: float = 20.0
-    position: float = 0.0
-    loop: tuple[float, float] | None = None
-    layers: tuple[str, ...] = tuple(sorted(EnhanceRequest.layers))
-    workbench: bool = False
+    tab: str = "enhance"
+    start: Seconds = 0.0
+    span: Seconds = 20.0
+    position: Seconds = 0.0
+    loop: tuple[Seconds, Seconds] | None = None
+
+    def __post_init__(self) -> None:
+        if self.loop and self.loop[0] >= self.loop[1]:
+            raise InputError("A loop must start before it ends.")
 
 
 @dataclass(frozen=True)
 class Workspace:
     source: Source
     wiring: Wiring = field(default_factory=Wiring)
-    settings: Settings = field(default_factory=Settings)
-    pins: dict[str, Settings] = field(default_factory=dict)
-    view: View = field(default_factory=View)
+    tabs: dict[str, Any] = field(default_factory=dict)
+    """Each tab's state by its name. One that is left out has its defaults."""
+    view: Viewpoint = field(default_factory=Viewpoint)
 
     def files(self) -> list[Path]:
         """The user's files that it needs."""
@@ -67,6 +71,31 @@ def coordinates_file(wiring: Wiring) -> Path | None:
     return Path(array).absolute() if isinstance(array, str) and Path(array).is_file() else None
 
 
+@dataclass
+class _StoredSource:
+    """A scene; or files and their references; or a device; or a room."""
+
+    scene: str | None = None
+    files: tuple[Path, ...] | None = None
+    speech: Path | None = None
+    noise: Path | None = None
+    talkers: tuple[Path, ...] | None = None
+    device: str | None = None
+    channels: int | None = None
+    rate: int | None = None
+    room: dict[str, Any] | None = None
+
+
+@dataclass
+class _Stored:
+    source: _StoredSource
+    array: str | None = None
+    array_file: Path | None = None
+    channels: tuple[int, ...] | None = None
+    view: Viewpoint = field(default_factory=Viewpoint)
+    tabs: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
 def save_workspace(path: Path, workspace: Workspace) -> None:
     """Frozen live audio is written to a new file beside it."""
     folder = path.absolute().parent
@@ -76,106 +105,74 @@ def save_workspace(path: Path, workspace: Workspace) -> None:
         write_audio(audio, frozen.audio, frozen.rate, raw=True)
         workspace = replace(workspace, source=FileSource((audio,)))
 
-    def stored(file: Path | None) -> str | None:
-        """Files in the workspace's folder move with it."""
-        if file is None:
-            return None
-        inside = file.absolute().is_relative_to(folder)
-        return file.absolute().relative_to(folder).as_posix() if inside else str(file.absolute())
-
     source: dict[str, Any]
     match workspace.source:
         case SceneSource(key):
             source = {"scene": key}
         case FileSource(paths, speech, noise, talkers):
-            source = {"files": list(map(stored, paths)), "talkers": list(map(stored, talkers))}
-            source |= {"speech": stored(speech), "noise": stored(noise)}
+            source = {"files": paths, "talkers": talkers, "speech": speech, "noise": noise}
         case DeviceChoice(name, n_channels, rate):
             source = {"device": name, "channels": n_channels, "rate": rate}
         case room:
             assert isinstance(room, RoomSource)
-            source = {"room": room.to_fields()}
+            source = {"room": room.to_fields(path)}
     array_file = coordinates_file(workspace.wiring)
     contents = {
         "source": source,
         "array": None if array_file else workspace.wiring.array,
-        "array_file": stored(array_file),
+        "array_file": array_file,
         "channels": workspace.wiring.channels,
-        "settings": settings_to_fields(workspace.settings),
-        "pins": {name: settings_to_fields(pin) for name, pin in workspace.pins.items()},
-        "view": asdict(workspace.view),
+        "view": workspace.view,
+        "tabs": workspace.tabs,
     }
-    save_document(path, "workspace", contents)
+    save_document(path, "workspace", encode(contents, path))
 
 
-class _Fields:
-    """One JSON object of a file, whose values are checked as they are taken."""
-
-    def __init__(self, path: Path, values: dict[str, Any]) -> None:
-        self._path, self.values = path, values
-
-    def damaged(self, name: str) -> InputError:
-        return InputError(f'{self._path} is damaged: its "{name}" cannot be used.')
-
-    def _checked(self, name: str, value: Any, kind: type) -> Any:
-        if kind is float and type(value) in (int, float) and 0 <= value < 1e9 and isfinite(value):
-            return float(value)
-        if kind is Path and isinstance(value, str) and value and "\0" not in value:
-            return self._path.absolute().parent / value
-        if kind is float or type(value) is not kind:
-            raise self.damaged(name)
-        return value
-
-    def one(self, name: str, kind: type, default: Any = None) -> Any:
-        value = self.values.get(name)
-        return default if value is None else self._checked(name, value, kind)
-
-    def many(self, name: str, kind: type) -> Any:
-        values = self.one(name, list)
-        return None if values is None else tuple(self._checked(name, v, kind) for v in values)
-
-    def part(self, name: str) -> "_Fields":
-        return _Fields(self._path, self.one(name, dict, {}))
+def load_workspace(path: Path, state_of: Callable[[str], type | None]) -> Workspace:
+    """`state_of` gives the dataclass of a tab's state, or None if there is no such tab."""
+    document = load_document(path, "workspace")
+    if document.pop("version") < 2:
+        document = _from_version_1(document, path)
+    document.pop("format", None)
+    stored = decode(document, _Stored, path)
+    tabs: dict[str, Any] = {stored.view.tab: {}, **stored.tabs}
+    for name, state in tabs.items():
+        if (kind := state_of(name)) is None:
+            raise InputError(f"{path} is damaged: there is no tab {name!r}.")
+        tabs[name] = decode(state, kind, path)
+    wiring = Wiring(stored.array_file or stored.array, stored.channels)
+    return Workspace(_source(stored.source, path), wiring, tabs, stored.view)
 
 
-def load_workspace(path: Path) -> Workspace:
-    fields = _Fields(path, load_document(path, "workspace"))
-    pins = fields.part("pins").values
-    if not pins.keys() <= set(PINS):
-        raise fields.damaged("pins")
-    array = fields.one("array_file", Path) or fields.one("array", str)
-    return Workspace(
-        _source(fields.part("source"), path),
-        Wiring(array, fields.many("channels", int)),
-        settings_from_fields(fields.values.get("settings"), path),
-        {name: settings_from_fields(pin, path) for name, pin in pins.items()},
-        _view(fields.part("view")),
-    )
+def _source(stored: _StoredSource, path: Path) -> Source:
+    if stored.files:
+        return FileSource(stored.files, stored.speech, stored.noise, stored.talkers or ())
+    if stored.device:
+        return DeviceChoice(stored.device, stored.channels, stored.rate)
+    if stored.room:
+        return RoomSource.from_fields(stored.room, path)
+    if stored.scene not in SCENES:
+        raise InputError(f"{path} is damaged: it names no source that can be opened.")
+    return SceneSource(stored.scene)
 
 
-def _source(fields: _Fields, path: Path) -> Source:
-    if paths := fields.many("files", Path):
-        speech, noise = fields.one("speech", Path), fields.one("noise", Path)
-        return FileSource(paths, speech, noise, fields.many("talkers", Path) or ())
-    if device := fields.one("device", str):
-        return DeviceChoice(device, fields.one("channels", int), fields.one("rate", int))
-    if room := fields.one("room", dict):
-        return RoomSource.from_fields(room, path)
-    if (key := fields.one("scene", str)) not in SCENES:
-        raise fields.damaged("source")
-    return SceneSource(key)
+def _from_version_1(old: dict[str, Any], path: Path) -> dict[str, Any]:
+    """It held the Enhance tab alone, counted the tabs, and passed over nulls and unknown keys."""
 
+    def known(part: object, *keys: str) -> dict[str, Any]:
+        values = decode({} if part is None else part, dict, path)
+        return {key: values[key] for key in keys or values if values.get(key) is not None}
 
-def _view(fields: _Fields) -> View:
-    loop, layers = fields.many("loop", float), fields.many("layers", str)
-    if loop is not None and not (len(loop) == 2 and loop[0] < loop[1]):
-        raise fields.damaged("loop")
-    if not set(layers or ()) <= LAYERS.keys():
-        raise fields.damaged("layers")
-    return View(
-        fields.one("tab", int, View.tab),
-        *(fields.one(name, float, getattr(View, name)) for name in ("start", "span", "position")),
-        loop=loop,
-        layers=View.layers if layers is None else layers,
-        workbench=fields.one("workbench", bool, View.workbench),
-    )  # type: ignore[misc]
+    def settings(stored: object) -> dict[str, Any]:
+        return asdict(settings_from_fields(stored, path))
+
+    view = old.get("view")
+    number = min(max(decode(known(view).get("tab", 0), int, path), 0), 2)
+    pins = {name: settings(pin) for name, pin in known(old.get("pins")).items()}
+    enhance = {"settings": settings(old.get("settings")), "pins": pins}
+    return known(old, "array", "array_file", "channels") | {
+        "source": known(old.get("source"), *_StoredSource.__annotations__),
+        "view": known(view, "start", "span", "position", "loop")
+        | {"tab": ("enhance", "separate", "lattice")[number]},
+        "tabs": {"enhance": enhance | known(view, "layers", "workbench")},
+    }

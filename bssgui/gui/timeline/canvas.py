@@ -1,0 +1,64 @@
+"""What the parts of a timeline share: where time lies on screen, and what marks it."""
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
+
+from bssgui.gui.theme import Theme
+from bssgui.gui.timeline.colours import ColourScale
+from bssgui.gui.timeline.view import TimeView
+from bssgui.runtime.session.base import Session
+
+
+class Canvas:
+    """The timeline keeps it up to date, and its rows and axis read it."""
+
+    def __init__(self, view: TimeView, theme: Theme) -> None:
+        self.view, self.theme = view, theme
+        self.session: Session | None = None
+        self.colours = ColourScale()
+        self.font = QFont()
+        self.pixels_per_second = 1.0
+        self.cursor = 0.0
+        self._origin = 0
+
+    @property
+    def line_height(self) -> int:
+        return QFontMetrics(self.font).height()
+
+    def fit(self, width: float) -> None:
+        self.pixels_per_second = max(width, 1) / self.view.span
+        # Whole pixels, so that pictures are copied and not resampled.
+        self._origin = round(self.view.start * self.pixels_per_second)
+
+    def x_of(self, time: float) -> float:
+        return time * self.pixels_per_second - self._origin
+
+    def time_at(self, x: float) -> float:
+        return (x + self._origin) / self.pixels_per_second
+
+    def draw_marks(
+        self, painter: QPainter, area: QRectF, ink: QColor, veil: QColor, names_gaps: bool
+    ) -> None:
+        """The loop, the gaps and the cursor."""
+        if self.session is None:
+            return
+        theme, height = self.theme, area.height()
+
+        def line(time: float, pen: QPen) -> None:
+            painter.setPen(pen)
+            painter.drawLine(QLineF(self.x_of(time), 0, self.x_of(time), height))
+
+        if loop := self.session.loop:
+            veil.setAlphaF(0.3)
+            left, right = map(self.x_of, loop)
+            painter.fillRect(area.intersected(QRectF(0, 0, max(left, 0), height)), veil)
+            painter.fillRect(area.intersected(QRectF(right, 0, area.width(), height)), veil)
+            for edge in loop:
+                line(edge, QPen(QColor(theme.green), 2))
+        for time, reason in self.session.gaps:
+            if self.view.start <= time <= self.view.end + 0.1:
+                line(time, QPen(QColor(theme.red), 2, Qt.PenStyle.DashLine))
+                if names_gaps:
+                    width = painter.fontMetrics().horizontalAdvance(reason)
+                    painter.drawText(QPointF(self.x_of(time) - width - 4, height - 4), reason)
+        line(self.cursor, QPen(ink, 3 if self.session.replay else 1))
