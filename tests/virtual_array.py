@@ -106,8 +106,8 @@ class VirtualArray:
     def thaw(self):
         self._processes[0].send_signal(signal.SIGCONT)
 
-    def record(self, sink="speakers"):
-        """Start recording a sink. Returns a function that gives its first channel so far."""
+    def record(self, sink="speakers", channel=0):
+        """Start recording a sink. Returns a function that gives one channel so far."""
         path = self.folder / f"{sink}.f32"
         n = 2 if sink == "speakers" else self.n_channels
         with path.open("wb") as file:
@@ -117,7 +117,7 @@ class VirtualArray:
                 stdout=file,
             )
         wait_until(lambda: path.stat().st_size)
-        return lambda: np.fromfile(path, "<f4")[::n]
+        return lambda: np.fromfile(path, (np.dtype("<f4"), n))[:, channel]
 
     def _spawn(self, command, *arguments, **options):
         options = {"env": self.env, "cwd": self.folder, "stderr": subprocess.DEVNULL} | options

@@ -12,27 +12,28 @@ MAX_GAP = 0.5  # A longer silence is a pause, not a dropout.
 
 
 class JitterBuffer:
-    """Mono samples in, limited blocks of `size` samples out. Every start, stop and jump is faded.
+    """Samples in, limited blocks of `size` out, as `(n, width)`. Every change is faded.
 
     Live audio is held back so that a reserve is left when the buffer is at its emptiest: it skips
     or repeats a few milliseconds as the clocks drift. Paced audio, whose writer follows `queued`,
     has no reserve and plays whole.
     """
 
-    def __init__(self, rate: int, size: int) -> None:
+    def __init__(self, rate: int, size: int, width: int = 1) -> None:
         self.rate, self.size = rate, size
+        self.gain = self._last_gain = 1.0  # Before the limiter.
         self.dropouts = 0
         self._reserve = 0
         # Samples before the cursor have been played, and are kept for fades and repeats.
         self._history = size + round(RESERVE * rate)
-        self._samples = np.zeros(self._history, np.float32)
+        self._samples = np.zeros((self._history, width), np.float32)
         self._cursor = self._history
         self._playing = False
         self._tail: np.ndarray | None = None  # What to fade out during the next block.
         self._starved = False
         self._n_silent = 0
         self._levels: list[int] = []
-        self._fade_in = np.sin(np.linspace(0, np.pi / 2, size, dtype=np.float32)) ** 2
+        self._fade_in = np.sin(np.linspace(0, np.pi / 2, size, dtype=np.float32))[:, None] ** 2
         self._decay = np.exp(-np.arange(1, size + 1) / (RELEASE * rate))
         self._envelope = 0.0
 
@@ -62,7 +63,7 @@ class JitterBuffer:
         """The next block, which is silence if too little has arrived."""
         if self._playing and self._reserve:
             self._follow_clock()
-        block = np.zeros(self.size, np.float32)
+        block = np.zeros((self.size, self._samples.shape[1]), np.float32)
         if self._level >= self.size + (0 if self._playing else self._reserve):
             block += self._samples[self._cursor : self._cursor + self.size]
             self._cursor += self.size
@@ -81,6 +82,8 @@ class JitterBuffer:
         if self._tail is not None:
             block += self._tail * (1 - self._fade_in)
             self._tail = None
+        block *= self._last_gain + (self.gain - self._last_gain) * self._fade_in
+        self._last_gain = self.gain
         return self._limit(block)
 
     def _follow_clock(self) -> None:
@@ -102,7 +105,8 @@ class JitterBuffer:
         self._levels.clear()
 
     def _limit(self, block: np.ndarray) -> np.ndarray:
-        peaks = np.maximum.accumulate(np.maximum(np.abs(block) / self._decay, self._envelope))
+        levels = np.abs(block).max(axis=1)
+        peaks = np.maximum.accumulate(np.maximum(levels / self._decay, self._envelope))
         envelope = peaks * self._decay
         self._envelope = envelope[-1] if envelope[-1] > CEILING else 0.0
-        return (block * (CEILING / np.maximum(envelope, CEILING))).astype(np.float32)
+        return (block * (CEILING / np.maximum(envelope, CEILING))[:, None]).astype(np.float32)

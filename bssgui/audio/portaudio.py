@@ -220,7 +220,7 @@ class Output(Job):
             device = find_device(self._name, "output", list(devices))
             self.subject = f'The output device "{device.name}"'
             if self.found is None:
-                self._buffer = JitterBuffer(device.rate, round(OUTPUT_BLOCK * device.rate))
+                self._buffer = JitterBuffer(device.rate, round(OUTPUT_BLOCK * device.rate), 2)
             n_channels, rate = min(device.n_channels, 2), self._buffer.rate
             with open_stream(device, devices[device], n_channels, rate, OUTPUT_BUFFER) as stream:
                 self._latency = stream.latency
@@ -240,13 +240,16 @@ class Output(Job):
             with self.changed:
                 idle = 0 if self._buffer.queued else idle + OUTPUT_BLOCK
                 block = self._buffer.pull()
-            underflowed = stream.write(np.repeat(block[:, None], n_channels, axis=1))
+            underflowed = stream.write(block if n_channels == 2 else block.mean(1, keepdims=True))
             self._n_underflows += bool(underflowed and block.any())
             self.expect_progress(STALL_TIMEOUT)
 
-    def feed(self, pieces: list[tuple[np.ndarray, int, float] | None]) -> tuple[float, float, int]:
+    def feed(
+        self, pieces: list[tuple[np.ndarray, int, float] | None], gain: float
+    ) -> tuple[float, float, int]:
         """Queue audio, where None clears. Returns seconds queued, device latency and dropouts."""
         self.check()
+        self._buffer.gain = gain
         for piece in pieces:
             if piece is None:
                 self._resampler = None
@@ -255,7 +258,8 @@ class Output(Job):
                 continue
             samples, rate, reserve = piece
             if not self._resampler or self._resampler.from_rate != rate:
-                self._resampler = Resampler(rate, self._buffer.rate, 1)
+                self._resampler = Resampler(rate, self._buffer.rate, 2)
+            samples = np.broadcast_to(samples, (len(samples), 2))
             samples = self._resampler.push(np.nan_to_num(samples, posinf=0, neginf=0))
             with self.changed:
                 self._buffer.push(samples, reserve)

@@ -1,4 +1,4 @@
-"""Mono audio to an output device."""
+"""Mono or stereo audio to an output device."""
 
 import logging
 import threading
@@ -34,6 +34,7 @@ class Speaker:
         self.delay = 0.0  # Seconds from `write` to the loudspeaker, averaged over a moment.
         self.latency = 0.0  # The device's share of `delay`.
         self.dropouts = 0
+        self.gain = 1.0  # It acts at once, even on what is queued.
         self._changed = threading.Condition()
         self._outbox: list[Piece | None] = []
         self._unreported = 0.0  # Seconds written since the worker last said how much it holds.
@@ -50,20 +51,22 @@ class Speaker:
         with self._changed:
             return self._unreported + max(self._empty_at - time.monotonic(), 0)
 
-    def write(self, mono: np.ndarray, rate: int, reserve: float = RESERVE) -> None:
-        """Queue samples.
+    def write(self, audio: np.ndarray, rate: int, reserve: float = RESERVE) -> None:
+        """Queue `(n,)` or `(n, 2)` samples.
 
         By default they are live: they come at a microphone's pace, and are skipped as needed to
         keep just `reserve` seconds in hand against late arrivals. Pass `PACED` when you write ahead
         and wait on `queued`, as a file player does: then every sample is played.
         """
         with self._changed:
-            if self._closed or not len(mono) or time.monotonic() < self._retry_at:
+            if self._closed or not len(audio) or time.monotonic() < self._retry_at:
                 return
             if reserve and not self.ready:
                 self._outbox, self._unreported = [], 0.0
-            self._outbox.append((np.array(mono, np.float32).reshape(len(mono)), rate, reserve))
-            self._unreported += len(mono) / rate
+            self._outbox.append(
+                (np.array(audio, np.float32).reshape(len(audio), -1), rate, reserve)
+            )
+            self._unreported += len(audio) / rate
             self._changed.notify()
 
     def clear(self) -> None:
@@ -108,7 +111,7 @@ class Speaker:
                 pause = 0.05 if self.queued else 0.4
                 self._changed.wait_for(lambda: self._outbox or self._closed, pause)
                 pieces, self._outbox = self._outbox, []
-            held, self.latency, dropouts = worker.call("feed", pieces)
+            held, self.latency, dropouts = worker.call("feed", pieces, self.gain)
             self.dropouts = earlier_dropouts + dropouts
             with self._changed:
                 if None not in self._outbox:

@@ -13,6 +13,18 @@ DOCUMENT_FILTER = "bssgui file (*.json)"
 ANY_FILTER = "All files (*)"
 
 
+def agrees(parent: QWidget, question: str) -> bool:
+    buttons = QMessageBox.StandardButton
+    box = QMessageBox(
+        QMessageBox.Icon.Question, "bssgui", question, buttons.Yes | buttons.No, parent
+    )
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setDefaultButton(buttons.No)
+    answer = box.exec()
+    box.deleteLater()
+    return answer == buttons.Yes
+
+
 class Asker:
     def __init__(self, parent: QWidget, preferences: Preferences) -> None:
         self._parent, self._preferences = parent, preferences
@@ -33,15 +45,7 @@ class Asker:
         return next(iter(self._answer(dialog)), None)
 
     def agrees(self, question: str) -> bool:
-        buttons = QMessageBox.StandardButton
-        box = QMessageBox(
-            QMessageBox.Icon.Question, "bssgui", question, buttons.Yes | buttons.No, self._parent
-        )
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setDefaultButton(buttons.No)
-        answer = box.exec()
-        box.deleteLater()
-        return answer == buttons.Yes
+        return agrees(self._parent, question)
 
     def text(self, title: str, question: str, present: str) -> str | None:
         answer, accepted = QInputDialog.getText(self._parent, title, question, text=present)

@@ -27,6 +27,8 @@ class Desk(QObject):
     """Something has changed, so draw at the full rate for a moment."""
     look_changed = Signal()
     """The theme, or presenter mode."""
+    stepped = Signal(bool)
+    """A presenter has pressed forward, or back, on a clicker."""
     source_wanted = Signal(object)
     array_wanted = Signal()
 

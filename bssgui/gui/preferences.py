@@ -1,9 +1,11 @@
 """What the window remembers from one start to the next."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+import msgspec
 from PySide6.QtCore import QSettings
 
 from bssgui.runtime.inputs.device import DeviceChoice
@@ -15,6 +17,14 @@ VERSION = 1
 _MOST_RECENT = 8
 
 
+@dataclass
+class _StoredDevice:
+    n_channels: int | None = None
+    rate: int | None = None
+    array: str | None = None
+    channels: tuple[int, ...] | None = None
+
+
 class Preferences:
     """Values are stored as JSON, since INI files do not keep their types."""
 
@@ -24,38 +34,42 @@ class Preferences:
         self.arrays, self.log = folder / "arrays", folder / "bssgui.log"
         self.put("version", max(self.get("version", VERSION), VERSION))
 
-    def get(self, name: str, default: Value) -> Value:
+    def get(self, name: str, default: Value, kind: Any = None) -> Value:
+        """`default` if it is missing or not of `kind`, which is the default's type unless given."""
         try:
-            value = json.loads(str(self._store.value(name)))
+            return msgspec.convert(json.loads(str(self._store.value(name))), kind or type(default))
         except ValueError:
             return default
-        return value if type(value) is type(default) else default
 
     def put(self, name: str, value: Any) -> None:
-        self._store.setValue(name, json.dumps(value))
+        self._store.setValue(name, json.dumps(msgspec.to_builtins(value)))
         self._store.sync()
 
     @property
     def recent(self) -> list[list[Path]]:
         """Newest first. An entry has several files if each held one microphone."""
-        return [list(map(Path, entry)) for entry in self.get("recent", list[list[str]]())]
+        return [
+            list(map(Path, entry))
+            for entry in self.get("recent", list[list[str]](), list[list[str]])
+            if entry
+        ]
 
     def add_recent(self, paths: list[Path]) -> None:
         entries = [paths, *(entry for entry in self.recent if entry != paths)]
         self.put("recent", [list(map(str, entry)) for entry in entries[:_MOST_RECENT]])
 
+    def _devices(self) -> dict[str, _StoredDevice]:
+        return self.get("devices", {}, dict[str, _StoredDevice])
+
     def device(self, name: str) -> tuple[DeviceChoice, Wiring]:
         """How this input was last used."""
-        stored = self.get("devices", dict[str, dict[str, Any]]()).get(name, {})
-        channels = tuple(stored.get("channels") or ()) or None
-        choice = DeviceChoice(name, stored.get("n_channels"), stored.get("rate"))
-        array = stored.get("array")
+        stored = self._devices().get(name, _StoredDevice())
+        choice, array = DeviceChoice(name, stored.n_channels, stored.rate), stored.array
         is_gone = array is not None and Path(array).is_absolute() and not Path(array).exists()
-        return choice, Wiring(None if is_gone else array, channels)
+        return choice, Wiring(None if is_gone else array, stored.channels or None)
 
     def remember_device(self, choice: DeviceChoice, wiring: Wiring) -> None:
-        stored = {"n_channels": choice.n_channels, "rate": choice.rate}
         array = None if wiring.array is None else str(wiring.array)
-        entry = {choice.name: stored | {"array": array, "channels": wiring.channels}}
-        self.put("devices", self.get("devices", dict[str, object]()) | entry)
+        stored = _StoredDevice(choice.n_channels, choice.rate, array, wiring.channels)
+        self.put("devices", self._devices() | {choice.name: stored})
         self.put("input", choice.name)

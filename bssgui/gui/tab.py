@@ -1,10 +1,11 @@
 """What a tab must do. The window knows no more of any tab than this."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from PySide6.QtGui import QUndoStack
+from PySide6.QtGui import QKeySequence, QShortcut, QUndoStack
 from PySide6.QtWidgets import QWidget
 
 from bssgui.core.errors import InputError
@@ -99,6 +100,15 @@ class TimelineTab(Tab):
         self.timeline = Timeline(desk.view, desk.theme)
         self.timeline.touched.connect(desk.woken)
         self.timeline.hovered.connect(desk.said)
+        self._clicker = []
+        for keys, forward in (("PgDown", "Right"), True), (("PgUp", "Left"), False):
+            self._clicker.append(shortcut := QShortcut(self))
+            shortcut.setKeys([QKeySequence(key) for key in keys])
+            shortcut.activated.connect(partial(desk.stepped.emit, forward))
+
+    def present(self, presenting: bool) -> None:
+        for shortcut in self._clicker:
+            shortcut.setEnabled(presenting)  # Otherwise sliders have these keys.
 
     def export_figure(self) -> None:
         if path := self.desk.target("Export the plots", FIGURE_FILTER, "plots.png"):

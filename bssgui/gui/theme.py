@@ -18,6 +18,7 @@ class Theme:
     muted: str
     grid: str
     warning: str
+    good: str
     blue: str
     orange: str
     green: str
@@ -29,12 +30,12 @@ class Theme:
 LIGHT = Theme(
     "light", window="#f3f4f6", panel="#ffffff", plot="#ffffff", text="#1b1f24", muted="#5c6570",
     grid="#d3d7dd", warning="#fff1cc", blue="#0072b2", orange="#c27c00", green="#008a63",
-    purple="#b85c92", red="#d55e00", yellow="#9a8f00",
+    purple="#b85c92", red="#d55e00", yellow="#9a8f00", good="#d9f2e6",
 )  # fmt: skip
 DARK = Theme(
     "dark", window="#1d2127", panel="#2a2f37", plot="#14171b", text="#e8eaed", muted="#a0a8b3",
     grid="#3c434d", warning="#4a3b12", blue="#56b4e9", orange="#e69f00", green="#1fbf92",
-    purple="#d98bb6", red="#f0762b", yellow="#f0e442",
+    purple="#d98bb6", red="#f0762b", yellow="#f0e442", good="#17402f",
 )  # fmt: skip
 THEMES = {theme.name: theme for theme in (LIGHT, DARK)}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from bssgui.core.enhance.settings import Settings
@@ -82,9 +83,14 @@ class Studio:
         elif self.session and self.source:
             self.open(self.source, wiring, self.session.hand_over)
 
-    def run(self, title: str, job: Callable[[Report], Iterable[str]]) -> None:
-        """Do `job` in the background, and pass on the messages that it returns."""
-        self._tasks.append(Task(self.notices, lambda r: self.notices.tell(*job(r)), title))
+    def save(self, path: Path, job: Callable[[Report], Iterable[str]]) -> None:
+        """Let `job` write `path` in the background, and pass on the messages that it returns."""
+
+        def work(report: Report) -> None:
+            self.notices.tell(*job(report))
+            self.notices.done(f"Saved {path}.")
+
+        self._tasks.append(Task(self.notices, work))
 
     @property
     def is_writing(self) -> bool:
@@ -95,7 +101,7 @@ class Studio:
         if self._opening:
             return Activity(f"Opening {self._opening.source.name}", None, self._cancel_opening)
         if self._tasks:
-            return Activity(self._tasks[0].title, self._tasks[0].progress, self._tasks[0].stop)
+            return Activity("Saving", self._tasks[0].progress, self._tasks[0].stop)
         if self.session and (name := self._preparation.current):
             return Activity(f"Preparing {name}, slow only once", self._preparation.progress)
         if self.separating and self.talkers and (activity := self.talkers.activity):

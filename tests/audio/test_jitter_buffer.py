@@ -12,9 +12,17 @@ TONE = 0.5 * np.sin(2 * np.pi * 110 * np.arange(70 * RATE) / RATE).astype("f4")
 SMOOTH = 2 * np.abs(np.diff(TONE)).max()  # A click is a step many times larger.
 
 
+class Mono(JitterBuffer):
+    def push(self, samples, reserve):
+        super().push(samples[:, None], reserve)
+
+    def pull(self):
+        return super().pull()[:, 0]
+
+
 def play(arrivals, reserve=0.008):
     """Push 10 ms of the tone at each arrival time. Returns the output, delays and dropouts."""
-    buffer = JitterBuffer(RATE, SIZE)
+    buffer = Mono(RATE, SIZE)
     blocks, delays, n_pushed = [], [], 0
     for now in np.arange(0, arrivals[-1], SIZE / RATE):
         while arrivals[n_pushed] <= now:
@@ -55,7 +63,7 @@ def test_the_reserve_bridges_stalls_that_come_too_seldom_to_be_learnt():
 
 
 def test_paced_audio_plays_whole_and_clears_without_a_click():
-    buffer = JitterBuffer(RATE, SIZE)
+    buffer = Mono(RATE, SIZE)
     buffer.push(TONE, PACED)
     output = np.concatenate([buffer.pull() for _ in range(1004)])
     assert np.array_equal(output[SIZE:], TONE[SIZE : len(output)])
@@ -66,7 +74,7 @@ def test_paced_audio_plays_whole_and_clears_without_a_click():
 
 
 def test_the_limiter_turns_down_without_distorting_and_lets_go():
-    buffer = JitterBuffer(RATE, SIZE)
+    buffer = Mono(RATE, SIZE)
     buffer.push(np.concatenate([20 * TONE[:RATE], TONE[: 2 * RATE]]), PACED)
     output = np.concatenate([buffer.pull() for _ in range(600)])
     assert np.abs(output).max() <= CEILING + 1e-6
@@ -74,10 +82,21 @@ def test_the_limiter_turns_down_without_distorting_and_lets_go():
     assert np.array_equal(output[-RATE:], TONE[RATE : 2 * RATE])
 
 
+def test_the_volume_glides_and_the_limiter_keeps_left_against_right():
+    buffer = JitterBuffer(RATE, SIZE, 2)
+    buffer.push(np.outer(TONE, [1, 0.25]), PACED)
+    blocks = []
+    for buffer.gain in (1, 0.1, 10):
+        blocks.append(np.concatenate([buffer.pull() for _ in range(100)]))
+    assert np.abs(blocks[1][SIZE:]).max() == pytest.approx(0.05, rel=0.01)
+    assert np.abs(np.diff(np.concatenate(blocks[:2]), axis=0)).max() < SMOOTH
+    assert np.abs(blocks[2]).max(axis=0) == pytest.approx([CEILING, CEILING / 4], rel=0.01)
+
+
 @settings(max_examples=200)
 @given(st.lists(st.tuples(st.integers(0, 2 * SIZE), st.integers(0, 2)), min_size=40, max_size=80))
 def test_any_rhythm_of_pushes_and_pulls_plays(rhythm):
-    buffer = JitterBuffer(RATE, SIZE)
+    buffer = Mono(RATE, SIZE)
     with mock.patch("bssgui.audio.jitter_buffer.REVIEW", 2 * SIZE / RATE):
         for n_samples, n_pulls in rhythm:
             buffer.push(np.full(n_samples, 0.5, np.float32), 0.008)

@@ -128,6 +128,16 @@ def test_a_frozen_server_does_not_keep_the_process_alive(array, ending):
     wait_until(lambda: all(map(has_ended, workers)))
 
 
+def test_stereo_and_the_volume_reach_the_loudspeakers(array):
+    heard = array.record(channel=slice(None))
+    monitor = Monitor(Notices())
+    monitor.set_volume(-6)
+    monitor.play_clip(np.outer(np.tile(TONE, 3), [1, 0.1]), RATE)
+    wait_until(lambda: monitor.clip_position is None and heard().any())
+    monitor.close()
+    assert np.abs(heard()).max(axis=0) == pytest.approx(TONE.max() * np.r_[0.5, 0.05], rel=0.1)
+
+
 def test_clips_play_whole_and_stop_and_play_again_after_a_rest(array):
     heard = array.record()
     monitor = Monitor(notices := Notices())

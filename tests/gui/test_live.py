@@ -123,21 +123,21 @@ def test_a_dead_channel_is_left_out_and_the_geometry_can_be_given_later(window):
 
 def test_record_on_the_separate_tab_writes_each_talker(window, answers, tmp_path):
     scene = load_scene("cocktail")
-    with virtual_array(scene.mixture, RATE):
+    with virtual_array(scene.mixture[6 * RATE : 12 * RATE], RATE):  # Both talk throughout.
         window.tabs.show("separate")
         live = listen(window)
         run_until(lambda: live.heard and live.heard is window.studio.talkers)
         wait_for_input(live, 7)
         answers.give(tmp_path / "take.wav")
         window.commands["Record, or stop recording"].trigger()
-        wait_for_input(live, 4)
+        wait_for_input(live, 6)
         assert all(row.tiles for row in window.tabs["separate"].rows[:3])
         window.commands["Record, or stop recording"].trigger()
         run_until(lambda: not live.recorded)
     raw, tracks = (soundfile.read(tmp_path / name)[0] for name in ("take.wav", "take-talkers.wav"))
     # Every raw sample says where in the scene it is from, even after a loss.
     place = {row.tobytes(): at for at, row in enumerate(scene.mixture)}
-    places = [place.get(row.tobytes(), 0) for row in raw.astype(np.float32)]
+    places = [place[row.tobytes()] for row in raw.astype(np.float32)]
     voices = np.column_stack([talker[places, 0] for talker in scene.talkers])
     scores = sdr_gains(tracks, voices, raw[:, 0])
     assert {talker for talker, _, _ in scores} == {0, 1}

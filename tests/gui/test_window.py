@@ -133,11 +133,13 @@ def test_two_talkers_get_a_track_each(window, answers, tmp_path):
     tracks, rate = soundfile.read(tmp_path / "talkers.wav", dtype="float32")
     mixture = np.concatenate(list(studio.session.recording.chunks()))[:, 0]
     assert np.allclose(tracks, bssgui.separate(mixture, rate).audio, atol=1e-4)
+    left, right = np.abs(np.linalg.lstsq(tracks, studio.talkers.sound("output", 0, 99)[0])[0].T)
+    assert left[0] > 4 * right[0] and right[1] > 4 * left[1], "they stand left and right"
     for control, heard in (tab.strips[0].mute, 1), (tab.strips[0].solo, 0):
         control.click()
         tab.refresh()
         sound = studio.talkers.sound("output", 8, 1)[0]
-        assert np.allclose(sound, tracks[8 * rate : 9 * rate, heard], atol=1e-4)
+        assert np.allclose(sound, tracks[8 * rate : 9 * rate, [heard]], atol=1e-4)
 
 
 def test_references_give_a_file_its_sdr(window, recordings):
@@ -178,11 +180,49 @@ def test_presenter_mode_enlarges_the_type_and_escape_leaves_it(window):
     assert window.tabs["enhance"].readout.height() == usual
 
 
+def test_an_audience_sees_before_and_after_and_a_clicker_switches_them(window, station):
+    tab, monitor = window.tabs["enhance"], window.studio.monitor
+    tab.show_layers(["primary"])
+    window.documents.open([station["mix"]])
+    QTest.keyClick(window, Qt.Key.Key_F5)
+    settle(window)
+    assert [(row.title, bool(row.tiles)) for row in tab.timeline.rows] == [
+        ("Before", True),
+        ("After", True),
+    ]
+    assert [name for name, each in tab.controls.sliders.items() if each.isVisible()] == [
+        "oversubtraction",
+        "floor",
+    ]
+    window.studio.session.pause()
+    for key, sound in (Qt.Key.Key_PageDown, "output"), (Qt.Key.Key_PageUp, "input"):
+        QTest.keyClick(tab.timeline, key)
+        assert monitor.sound == sound
+    QTest.keyClick(window, Qt.Key.Key_E)
+    assert tab.scores in tab.timeline.rows
+
+
+def test_a_message_moves_nothing_and_good_news_is_no_warning(window):
+    banner, pages, theme = window.banner, window.tabs.pages, window.desk.theme
+    place = pages.geometry()
+    for post, colour in (
+        (window.studio.notices.done, theme.good),
+        (window.studio.notices.fail, theme.warning),
+    ):
+        post(text := f"A long message on {colour}. " * 9)
+        run_until(lambda text=text: text in banner.text.text())
+        run_for(0.05)
+        assert banner.palette().color(banner.backgroundRole()).name() == colour
+        assert banner.text.height() >= banner.text.heightForWidth(banner.text.width())
+        assert banner.isVisible() and pages.geometry() == place
+
+
 @pytest.mark.parametrize("presenting", [False, True])
 def test_no_curve_runs_under_its_caption(window, presenting):
     window.sources.open(SceneSource())
     settle(window)
     window.desk.present(presenting)
+    QTest.keyClick(window, Qt.Key.Key_E)
     settle(window)
     for row in window.tabs["enhance"].scores, window.tabs["enhance"].output_nrr:
         tops = [row.to_pixels().map(line).y1() for _, lines in row.strokes for line in lines]

@@ -45,7 +45,8 @@ def _clean(
     leak: np.ndarray,
 ) -> None:
     n_sources, n_bins = echo.shape
-    raw, power, others = np.empty_like(echo), np.empty_like(echo), np.empty_like(echo)
+    raw, power = np.empty_like(echo), np.empty_like(echo)
+    others, moved = np.empty_like(echo), np.empty_like(echo)
     for t in range(len(spectra)):
         frame, cleaned = spectra[t], talkers[t]
         for n in range(n_sources):
@@ -59,7 +60,7 @@ def _clean(
                 if other != n:
                     for f in range(n_bins):
                         others[n, f] += echo[other, f]
-        _follow_leak(power, others, level, leak, raw)
+        _follow_leak(power, others, level, leak, moved)
         _hand_back(frame, cleaned, power, others, echo, leak)
         _share_rest(frame, cleaned, power, echo)
 
@@ -128,6 +129,7 @@ def _share_rest(
     for n in range(n_sources):
         for f in range(n_bins):
             total[f] += echo[n, f]
+        # The top quarter of the demixed band says whose the treble is: 9 to 12 kHz where any is.
         hiss[n] = power[n, 3 * n_bins // 4 :].sum()
     for n in range(n_sources):
         for f in range(n_bins):

@@ -19,6 +19,7 @@ _DIRECTION = 0.15
 # Below this a bin often holds one talker alone, so at first only its harmonics speak for it.
 _BASS_HERTZ = 350
 _NEAR_HERTZ, _WIDE_HERTZ = 12, 1000
+_VOTE_PEAK_HERTZ = 300
 
 
 def repair_permutation(outputs: Outputs, n_sources: int, bin_hertz: float) -> Iterator[None]:
@@ -44,7 +45,7 @@ def _least_changed(order: np.ndarray, bin_hertz: float) -> np.ndarray:
     """Number the talkers so that most of the speech band stays on the output that it is on."""
     n_bins, n_sources = order.shape
     hertz, numbers = np.arange(n_bins) * bin_hertz, np.arange(n_sources)
-    votes = np.tensordot(hertz / (300 + hertz) ** 2, order[:, :, None] == numbers, 1)
+    votes = np.tensordot(hertz / (_VOTE_PEAK_HERTZ + hertz) ** 2, order[:, :, None] == numbers, 1)
     _best_order(votes.astype(np.float32), numbers)
     return order[:, numbers]
 

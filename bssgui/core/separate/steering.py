@@ -1,7 +1,7 @@
 """Iterative source steering, the demixing update that every separation method here shares.
 
-After Scheibler and Ono, "Fast and stable blind source separation with rank-1 updates". The
-methods differ only in the weights: how strongly an output should be silent in each bin and frame.
+After Scheibler and Ono, "Fast and stable blind source separation with rank-1 updates" (2020).
+The methods differ only in the weights: how silent an output should be in each bin and frame.
 """
 
 import numpy as np

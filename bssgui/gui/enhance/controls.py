@@ -61,9 +61,10 @@ class MainControls(QWidget):
         tuning.changed.connect(self._show_settings)
         self._show_settings()
 
-    def show_sliders(self, shown: bool) -> None:
-        for widget in (self._about, *self.sliders.values()):
-            widget.setVisible(shown)
+    def simplify(self, presenting: bool, plain: bool) -> None:
+        """An audience gets α and β, and with the expert strips K_th."""
+        self._about.setVisible(not presenting)
+        self.sliders["kurtosis_threshold"].setVisible(not plain)
 
     def show_automatic_threshold(self, threshold: float) -> None:
         slider = self.sliders["kurtosis_threshold"]

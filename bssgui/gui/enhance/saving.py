@@ -19,26 +19,26 @@ def save_preset(desk: Desk, settings: Settings) -> None:
 
 def save_output(desk: Desk, settings: Settings) -> None:
     if path := desk.target("Save the output", OUTPUT_FILTER, "enhanced.wav"):
-        _enhance_into(desk, settings, path, None)
+        _enhance_into(desk, settings, path, is_report=False)
 
 
 def export_report(desk: Desk, settings: Settings, name: str) -> None:
     if path := desk.target("Export", _REPORTS[Path(name).suffix], name):
-        _enhance_into(desk, settings, None, path)
+        _enhance_into(desk, settings, path, is_report=True)
 
 
-def _enhance_into(desk: Desk, settings: Settings, output: Path | None, report: Path | None) -> None:
+def _enhance_into(desk: Desk, settings: Settings, path: Path, is_report: bool) -> None:
     """A fresh run over the whole source, as the command line makes."""
     _, session = desk.opened()
+    output, report = (None, path) if is_report else (path, None)
     recording, wiring, duration = session.snapshot(), session.wiring, session.duration
 
     def job(progress: Report) -> list[str]:
         from bssgui.runtime.enhance.export import enhance_recording
 
         total = recording.duration or duration
-        messages = enhance_recording(
+        return enhance_recording(
             recording, wiring, settings, output, report, lambda done: progress(done / total)
         )
-        return [*messages, f"Saved {output or report}."]
 
-    desk.studio.run("Saving", job)
+    desk.studio.save(path, job)

@@ -46,6 +46,7 @@ _LAYER_HELP = {
     "second-order speech": "The closed-form ICA's output with the higher kurtosis.",
     "second-order noise": "The rest of the closed-form ICA's outputs.",
 }
+_FOR_AN_AUDIENCE = {"input": "Before", "output": "After"}
 
 
 class EnhanceTab(TimelineTab):
@@ -57,7 +58,7 @@ class EnhanceTab(TimelineTab):
         self._studio, self._view, self._theme = desk.studio, desk.view, desk.theme
         self.tuning = tuning = Tuning(self.history)
         self.workbench: Workbench | None = None
-        self._presenting = False
+        self._presenting = self._for_experts = False
         self._loaded: object = None
         self._asked: object = None
         self._main = Curve("", "", (), ())
@@ -65,6 +66,8 @@ class EnhanceTab(TimelineTab):
         self.spectrograms = {
             layer: Spectrogram(title, _LAYER_HELP[layer]) for layer, title in LAYERS.items()
         }
+        for layer, title in _FOR_AN_AUDIENCE.items():
+            self.spectrograms[layer].replayed_as = title
         self.scores, self.filters = ScoreRow(), FilterRow()
         self.output_nrr = NrrRow(
             "NRR of the output", "nrr",
@@ -88,10 +91,10 @@ class EnhanceTab(TimelineTab):
         tuning.changed.connect(self._studio.pass_on_request)
         self.setFocusProxy(self.timeline)
         remembered = desk.preferences.get
-        for name, opened in remembered("folds", dict[str, bool]()).items():
+        for name, opened in remembered("folds", dict[str, bool](), dict[str, bool]).items():
             if name in self.folds:
                 self.folds[name].button.setChecked(opened)
-        self.show_layers(remembered("layers", list[str]()) or EnhanceState.layers)
+        self.show_layers(remembered("layers", list[str](), list[str]) or EnhanceState.layers)
         self.show_workbench(remembered("workbench", False))
 
     def state(self, workspace: Path) -> EnhanceState:
@@ -137,6 +140,7 @@ class EnhanceTab(TimelineTab):
                 Command("Pin as &B", partial(tuning.pin, "B"), "Shift+B"),
                 Command("S&witch between A and B", tuning.switch, "X"),
                 Command("&Tuning workbench", self.workbench_button.click, "Ctrl+T"),
+                Command("E&xpert strips while presenting", self._switch_strips, "E"),
             ],
         }
 
@@ -213,10 +217,10 @@ class EnhanceTab(TimelineTab):
             self.workbench.setVisible(shown and not self._presenting)
 
     def present(self, presenting: bool) -> None:
+        super().present(presenting)
         self._presenting = presenting
         for widget in (self.workbench_button, *(self.folds[n] for n in ("pins", "plots", "more"))):
             widget.setVisible(not presenting)
-        self.controls.show_sliders(not presenting)
         self.show_workbench(self.workbench_button.isChecked())
         self._arrange()
 
@@ -227,9 +231,26 @@ class EnhanceTab(TimelineTab):
             if part is not None:
                 part.apply_theme(theme)
 
+    def _switch_strips(self) -> None:
+        self._for_experts = self._presenting and not self._for_experts
+        self._arrange()
+
+    @property
+    def _drawn(self) -> frozenset[str]:
+        return frozenset(
+            name for name, row in self.spectrograms.items() if row in self.timeline.rows
+        )
+
     def _arrange(self) -> None:
         rows: list[Row] = [row for layer, row in self.spectrograms.items() if layer in self.layers]
         rows += [self.scores, self.filters, self.output_nrr]
+        is_plain = self._presenting and not self._for_experts
+        if is_plain:
+            rows = [self.spectrograms[layer] for layer in _FOR_AN_AUDIENCE]
+        for layer, title in _FOR_AN_AUDIENCE.items():
+            self.spectrograms[layer].title = title if is_plain else LAYERS[layer]
+        self.controls.simplify(self._presenting, is_plain)
+        self.folds["direction"].setVisible(not is_plain)
         self.timeline.set_rows(rows if self._presenting else [*rows, self.reference_nrr])
         self._ask()
 
@@ -238,7 +259,7 @@ class EnhanceTab(TimelineTab):
         others = pins or (comparisons(settings) if self.compares.isChecked() else {})
         matched = "A" if len(pins) > 1 and settings == pins["B"] else None
         request = self._studio.request = EnhanceRequest(
-            {MAIN: settings, **others}, self.layers, matched
+            {MAIN: settings, **others}, self._drawn, matched
         )
         # α and β change nothing on screen until their result is there.
         learnt = {lane: spatial_part(own) for lane, own in request.lanes.items()}
@@ -275,7 +296,7 @@ class EnhanceTab(TimelineTab):
 
     def _load_tiles(self, start: float, end: float) -> None:
         enhancement, session = self._studio.enhancement, self._studio.session
-        for layer in self.layers:
+        for layer in self._drawn:
             row = self.spectrograms[layer]
             row.tiles = enhancement.tiles(layer, start, end) if enhancement else ()
             if layer == "input" and session and not row.tiles:

@@ -22,9 +22,11 @@ from bssgui.audio.coordinates import MAX_WIDTH, check_positions
 from bssgui.audio.output_file import cannot_write
 from bssgui.core.errors import InputError
 from bssgui.core.settings import Knob
-from bssgui.gui.rooms.forms import Dialog, Form, NumberBox, button, choice, described, embolden, row
+from bssgui.gui.rooms.forms import Dialog, Form, choice, embolden
 from bssgui.gui.rooms.plan import Marker, Plan
 from bssgui.gui.theme import Theme
+from bssgui.gui.widgets.controls import button, described, side_by_side
+from bssgui.gui.widgets.slider import NumberBox
 from bssgui.runtime.rooms.export import make_folder
 
 _SHAPES = {"linear": ("Line", "Spacing"), "circular": ("Circle", "Radius")}
@@ -89,7 +91,11 @@ class ArrayEditor(Dialog):
         grid.addWidget(self._table, 1, 1)
         grid.addWidget(self.message, 2, 0, 1, 2)
         grid.addWidget(
-            row(self.import_button, self.delete_button, None, self.use_button, cancel), 3, 0, 1, 2
+            side_by_side(self.import_button, self.delete_button, None, self.use_button, cancel),
+            3,
+            0,
+            1,
+            2,
         )
         grid.setRowStretch(1, 1)
         grid.setColumnStretch(0, 1)

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from math import inf
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QShortcut
+from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QShortcut, QUndoStack
 from PySide6.QtWidgets import QFileDialog, QFrame, QGridLayout, QScrollArea, QWidget
 
-from bssgui.gui.rooms.forms import Dialog, button, choice, embolden, row
+from bssgui.gui.rooms.forms import Dialog, choice, embolden
 from bssgui.gui.rooms.room_views import RoomPlan, TurnChart
 from bssgui.gui.rooms.scene_controls import SceneControls
 from bssgui.gui.theme import Theme
+from bssgui.gui.widgets.controls import button, side_by_side
+from bssgui.gui.widgets.undo import Undoable
 from bssgui.runtime.inputs.sources import SceneSource
 from bssgui.runtime.rooms.export import export_room
 from bssgui.runtime.rooms.source import RoomSource
@@ -35,12 +38,12 @@ class SceneEditor(Dialog):
         if not isinstance(source, RoomSource):
             key = (source if isinstance(source, SceneSource) else SceneSource()).key
             source = RoomSource(SCENES[key].layout)
-        self.source = source
+        history = QUndoStack(self)
+        self._scene = Undoable(source, history, patience=inf)
+        self._scene.changed.connect(self._show)
         self._kept = {source, *(RoomSource(scene.layout) for scene in SCENES.values())}
         self._thing = Thing("Talker") if source.layout.talkers else Thing("Array")
-        self._past: list[RoomSource] = []
-        self._future: list[RoomSource] = []
-        self._gesture = ""
+        self._n_gestures = 0
 
         self.plan = RoomPlan(theme, source.layout)
         self.timeline = TurnChart(theme, source.layout)
@@ -66,17 +69,27 @@ class SceneEditor(Dialog):
         self.export_button = button(
             "&Write audio…", "Writes the mixture and its parts into a folder.", self._export
         )
-        self.undo_button = button("Undo", "Takes back the last change (Ctrl+Z).", self._undo)
-        self.redo_button = button("Redo", "Makes the change again (Ctrl+Shift+Z).", self._redo)
-        QShortcut(QKeySequence.StandardKey.Undo, self).activated.connect(self._undo)
-        QShortcut(QKeySequence.StandardKey.Redo, self).activated.connect(self._redo)
+        self.undo_button = button("Undo", "Takes back the last change (Ctrl+Z).", history.undo)
+        self.redo_button = button("Redo", "Makes the change again (Ctrl+Shift+Z).", history.redo)
+        QShortcut(QKeySequence.StandardKey.Undo, self).activated.connect(history.undo)
+        QShortcut(QKeySequence.StandardKey.Redo, self).activated.connect(history.redo)
         self.use_button = button(
             "&Use this scene", "Simulates the room and plays it, with true NRR and SDR.", self._use
         )
         embolden(self.use_button)
+        for control, can in (
+            (self.undo_button, history.canUndoChanged),
+            (self.redo_button, history.canRedoChanged),
+        ):
+            control.setEnabled(False)
+            can.connect(control.setEnabled)
         self._lay_out()
         self._show()
         self.say(_HINT)
+
+    @property
+    def source(self) -> RoomSource:
+        return self._scene.value
 
     def _lay_out(self) -> None:
         column = QScrollArea()
@@ -86,7 +99,7 @@ class SceneEditor(Dialog):
         column.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         bar = column.verticalScrollBar().sizeHint().width()
         column.setFixedWidth(self.controls.minimumSizeHint().width() + 2 * bar)
-        files = row(
+        files = side_by_side(
             self.templates, self.open_button, self.save_button, self.export_button, None,
             self.undo_button, self.redo_button,
         )  # fmt: skip
@@ -97,7 +110,7 @@ class SceneEditor(Dialog):
         grid.addWidget(self.timeline, 2, 0)
         grid.addWidget(column, 1, 1, 2, 1)
         grid.addWidget(self.message, 3, 0)
-        grid.addWidget(row(None, self.use_button, close), 3, 1)
+        grid.addWidget(side_by_side(None, self.use_button, close), 3, 1)
         grid.setRowStretch(1, 1)
         grid.setColumnStretch(0, 1)
         self.resize(980, 670)
@@ -115,20 +128,15 @@ class SceneEditor(Dialog):
         self.plan.show_layout(layout, self._thing)
         self.timeline.show_layout(layout)
         self.controls.show_source(self.source, self._thing)
-        self.undo_button.setEnabled(bool(self._past))
-        self.redo_button.setEnabled(bool(self._future))
 
     def _edit(self, gesture: str, change: Callable[[RoomSource], RoomSource]) -> None:
         """Edits in a row that belong to one named `gesture` are undone together."""
         with self.reporting():
             old, new = self.source, change(self.source)
             new.layout.check_size(SAMPLE_RATE)
-            if new != old:
-                if not gesture or gesture != self._gesture:
-                    self._past.append(old)
-                self.source, self._gesture, self._future = new, gesture, []
-                added = editing.things(new.layout).keys() - editing.things(old.layout).keys()
-                self._thing = max(added, default=self._thing)
+            added = editing.things(new.layout).keys() - editing.things(old.layout).keys()
+            self._thing = max(added, default=self._thing)
+            self._scene.adopt(new, gesture and f"{gesture} {self._n_gestures}")
             self.say(_HINT)
         self._show()
 
@@ -136,7 +144,7 @@ class SceneEditor(Dialog):
         self._edit(gesture, lambda old: replace(old, layout=change(old.layout, *values, **named)))
 
     def _end_gesture(self) -> None:
-        self._gesture = ""
+        self._n_gestures += 1
 
     def _pick(self, index: int) -> None:
         self._thing = list(editing.things(self.source.layout))[index]
@@ -149,20 +157,6 @@ class SceneEditor(Dialog):
 
     def _change_turns(self, number: int, turns: tuple[tuple[float, float], ...]) -> None:
         self._edit_layout("drag turn", editing.with_talker, number, turns=turns)
-
-    def _travel(self, origin: list[RoomSource], trail: list[RoomSource]) -> None:
-        if origin:
-            trail.append(self.source)
-            self.source = origin.pop()
-            self._end_gesture()
-            self._show()
-            self.say(_HINT)
-
-    def _undo(self) -> None:
-        self._travel(self._past, self._future)
-
-    def _redo(self) -> None:
-        self._travel(self._future, self._past)
 
     def _restart(self) -> None:
         layout = SCENES[self.templates.currentData()].layout

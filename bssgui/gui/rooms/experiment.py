@@ -21,9 +21,11 @@ from PySide6.QtWidgets import (
 
 from bssgui.core.enhance.methods import METHODS
 from bssgui.gui.rooms.figures import FIGURES, Figure, save_figures
-from bssgui.gui.rooms.forms import Dialog, Form, NumberBox, button, choice, described, embolden, row
+from bssgui.gui.rooms.forms import Dialog, Form, choice, embolden
 from bssgui.gui.theme import Theme
+from bssgui.gui.widgets.controls import button, described, side_by_side
 from bssgui.gui.widgets.fold import Fold
+from bssgui.gui.widgets.slider import NumberBox
 from bssgui.runtime.rooms.experiment import run_experiment
 from bssgui.runtime.rooms.experiment_results import FIGURE_FILES, RESULT_FILES, Results
 from bssgui.scenes.paper import CONDITION_KNOBS, Conditions
@@ -92,7 +94,7 @@ class ExperimentDialog(Dialog):
         for widget in (
             about,
             Form(self.speech, self.noise),
-            row(self.run_button, self.cancel_button),
+            side_by_side(self.run_button, self.cancel_button),
             self.progress,
             Fold("Conditions", "See when the paper's result holds and when it fails.", conditions),
         ):
@@ -107,7 +109,7 @@ class ExperimentDialog(Dialog):
             grid.setRowStretch(line, 1)
         grid.addWidget(self.table, 2, 0, 1, 3)
         grid.addWidget(self.message, 3, 0, 1, 2)
-        grid.addWidget(row(self.save_button, close), 3, 2)
+        grid.addWidget(side_by_side(self.save_button, close), 3, 2)
         grid.setColumnStretch(1, 1)
         self.resize(1100, 680)
         self.run_button.setFocus()

@@ -9,39 +9,20 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
-    QDoubleSpinBox,
     QFormLayout,
-    QHBoxLayout,
     QLabel,
-    QMessageBox,
-    QPushButton,
     QSizePolicy,
-    QToolButton,
     QWidget,
 )
 
 from bssgui.core.errors import InputError
-from bssgui.core.settings import Knob
+from bssgui.gui.asking import agrees
 from bssgui.gui.theme import Theme
+from bssgui.gui.widgets.controls import described, label
 from bssgui.gui.widgets.jobs import Jobs
 from bssgui.runtime.jobs.threads import Task
 
-Control = TypeVar("Control", bound=QWidget)
 Result = TypeVar("Result")
-
-
-def described(control: Control, name: str, help_text: str) -> Control:
-    control.setAccessibleName(name)
-    control.setToolTip(help_text)
-    return control
-
-
-def button(text: str, help_text: str, pressed: Callable[[], object]) -> QPushButton:
-    """Enter, which ends the typing in a box, never presses it."""
-    control = described(QPushButton(text), text.replace("&", "").rstrip("…"), help_text)
-    control.setAutoDefault(False)
-    control.clicked.connect(lambda: pressed())
-    return control
 
 
 def embolden(control: QWidget) -> None:
@@ -60,29 +41,6 @@ def choice(name: str, help_text: str, chosen: Callable[[], object]) -> QComboBox
     return control
 
 
-class NumberBox(QDoubleSpinBox):
-    """`edited` follows the user's edits, never `show_value`."""
-
-    def __init__(
-        self, knob: Knob, edited: Callable[[float], object], decimals: int | None = None
-    ) -> None:
-        super().__init__()
-        whole = isinstance(knob.step, int)
-        self.setDecimals((0 if whole else 2) if decimals is None else decimals)
-        self.setRange(knob.low, knob.high)
-        self.setSingleStep(knob.step)
-        self.setSuffix(knob.unit if knob.unit in ("", "°") else f" {knob.unit}")
-        self.setKeyboardTracking(False)
-        self.setAlignment(Qt.AlignmentFlag.AlignRight)
-        described(self, knob.label, knob.help)
-        self.valueChanged.connect(lambda value: edited(round(value) if whole else value))
-
-    def show_value(self, value: float) -> None:
-        self.blockSignals(True)
-        self.setValue(value)
-        self.blockSignals(False)
-
-
 class Form(QWidget):
     """Controls, each beside its accessible name."""
 
@@ -96,18 +54,8 @@ class Form(QWidget):
 
     def rename(self, control: QWidget, name: str) -> None:
         control.setAccessibleName(name)
-        if isinstance(label := self.rows.labelForField(control), QLabel):
-            label.setText(name)
-
-
-def row(*controls: QWidget | None) -> QWidget:
-    """Side by side, with a stretch for each None."""
-    holder = QWidget()
-    line = QHBoxLayout(holder)
-    line.setContentsMargins(0, 0, 0, 0)
-    for control in controls:
-        line.addWidget(control) if control else line.addStretch()
-    return holder
+        if isinstance(beside := self.rows.labelForField(control), QLabel):
+            beside.setText(name)
 
 
 class Dialog(QDialog):
@@ -117,9 +65,8 @@ class Dialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.theme = theme
-        self.message = described(QLabel(), "Message", "")
-        self.message.setTextFormat(Qt.TextFormat.PlainText)
-        self.message.setWordWrap(True)
+        self.message = label(wrap=True)
+        self.message.setAccessibleName("Message")
         self.message.setMargin(4)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -135,8 +82,6 @@ class Dialog(QDialog):
     def apply_theme(self, theme: Theme) -> None:
         self.theme = theme
         self.say(self.message.text(), self._is_error)
-        for styled in self.findChildren(QToolButton):  # A style sheet holds on to the old palette.
-            styled.setStyleSheet(styled.styleSheet())
 
     def say(self, text: str, is_error: bool = False) -> None:
         self.message.setText(text)
@@ -147,14 +92,7 @@ class Dialog(QDialog):
             self.message.setStyleSheet(style)
 
     def confirm(self, question: str) -> bool:
-        answers = QMessageBox.StandardButton
-        box = QMessageBox(QMessageBox.Icon.Question, self.windowTitle(), question, parent=self)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setStandardButtons(answers.Yes | answers.No)
-        box.setDefaultButton(answers.No)
-        answer = box.exec()
-        box.deleteLater()
-        return answer == answers.Yes
+        return agrees(self, question)
 
     @contextmanager
     def reporting(self) -> Iterator[None]:

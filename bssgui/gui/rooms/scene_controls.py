@@ -14,9 +14,10 @@ from bssgui.audio.arrays import presets
 from bssgui.audio.files import AudioReader
 from bssgui.core.settings import MAX_MICROPHONES, Knob
 from bssgui.gui.asking import ANY_FILTER, AUDIO_FILTER
-from bssgui.gui.rooms.forms import Form, NumberBox, button, choice, described, row
+from bssgui.gui.rooms.forms import Form, choice
+from bssgui.gui.widgets.controls import button, described, side_by_side
 from bssgui.gui.widgets.fold import Fold
-from bssgui.gui.widgets.slider import KnobSlider
+from bssgui.gui.widgets.slider import KnobSlider, NumberBox
 from bssgui.runtime.rooms.source import RoomSource
 from bssgui.scenes import editing
 from bssgui.scenes.arrays import array_offsets, describe_array
@@ -81,7 +82,7 @@ class SceneControls(QWidget):
             self.rt60,
             self.snr,
             self._selection_form(),
-            row(self.add_talker, self.add_noise, self.remove),
+            side_by_side(self.add_talker, self.add_noise, self.remove),
             Fold(
                 "Turns and overlap",
                 "Who speaks when.",

@@ -86,6 +86,7 @@ class SeparateTab(TimelineTab):
         self.strips = [TalkerStrip(number + 1) for number in range(MAX_MICROPHONES)]
         for number, strip in enumerate(self.strips, 1):
             self.rows.append(Spectrogram(f"Talker {number}", "One talker, separated blindly."))
+            self.rows[-1].replayed_as = self.rows[-1].title
             strip.switched.connect(self._listen)
         self.count = described(
             QSpinBox(), "Number of talkers", "How many tracks to make: at most one per microphone."
@@ -131,7 +132,7 @@ class SeparateTab(TimelineTab):
         if talkers is None or not talkers.complete:
             raise InputError("Wait until the talkers are separated; record or freeze a live input.")
         if path := self.desk.target("Save one channel per talker", OUTPUT_FILTER, "talkers.wav"):
-            self._studio.run("Saving", lambda done: [*talkers.save(path, done), f"Saved {path}."])
+            self._studio.save(path, lambda progress: talkers.save(path, progress))
 
     def command_line(self) -> str:
         (source, session), talkers = self.desk.opened(), self._studio.talkers
@@ -145,6 +146,7 @@ class SeparateTab(TimelineTab):
         self.timeline.apply_theme(theme)
 
     def present(self, presenting: bool) -> None:
+        super().present(presenting)
         for widget in (self.save, self._fold):
             widget.setVisible(not presenting)
 

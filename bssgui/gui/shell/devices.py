@@ -30,7 +30,6 @@ class DeviceDialog(QDialog):
         buttons.rejected.connect(self.reject)
         self.ok = buttons.button(kinds.Ok)
         again = button("Look again", "Find devices that were just plugged in.", self._look)
-        again.setAutoDefault(False)
         self.form = QFormLayout(self)
         self.form.addRow("Device", side_by_side(self.devices, again, stretched=0))
         self.form.addRow(self.about)

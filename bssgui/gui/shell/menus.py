@@ -86,6 +86,8 @@ def shell_commands(
             None,
             Command("&Before or after", transport.before_or_after, "B"),
             Command("&Mute or listen", transport.mute_or_unmute, "M"),
+            Command("Lou&der", partial(transport.turn_volume, 1), "Ctrl+Up"),
+            Command("&Quieter", partial(transport.turn_volume, -1), "Ctrl+Down"),
             Command("&Output device…", sources.choose_output),
             None,
             Command("&Replay the last utterance", sources.replay, "R"),
@@ -109,7 +111,9 @@ def shell_commands(
             Command("Zoom &out", partial(zoom, 2), "Ctrl+-"),
             Command("Show &all", partial(zoom, 1000), "Ctrl+0"),
             None,
-            Command("&Presenter mode", lambda: desk.present(not desk.presenting), "F11"),
+            Command(
+                "&Presenter mode", lambda: desk.present(not desk.presenting), "F11 F5 Shift+F5"
+            ),
             Command("Light or &dark", desk.switch_theme, "Ctrl+D"),
         ],
         "&Help": [
@@ -170,6 +174,7 @@ def _keys(desk: Desk) -> Iterator[tuple[str, str]]:
     for name, action in offered(desk.window).items():
         if keys := action.shortcut().toString(QKeySequence.SequenceFormat.NativeText):
             yield keys, name
+    yield "PgDown, PgUp", "Presenting: After or Replay, and Before"
     yield "Esc", "Leave presenter mode"
     yield from _MOUSE.items()
 

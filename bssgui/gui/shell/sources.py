@@ -147,9 +147,10 @@ class Sources(QObject):
                 self._desk.preferences.remember_device(self._studio.source, wiring)
 
     def replay(self) -> None:
-        if live := self._studio.live:
-            replay = live.replay
-            replay.cancel() if replay else live.start_replay()
+        if (live := self._studio.live) is None:
+            raise InputError("Replay is for a live input; B switches between before and after.")
+        replay = live.replay
+        replay.cancel() if replay else live.start_replay()
 
     def freeze(self) -> None:
         live = self._studio.live

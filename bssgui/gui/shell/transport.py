@@ -14,6 +14,7 @@ from bssgui.runtime.studio import Studio
 
 _LOOP_SECONDS = 6.0
 _NAME_WIDTH_IN_LINES = 15
+_VOLUME_STEP_DB = 3
 
 
 def clock(seconds: float) -> str:
@@ -73,6 +74,15 @@ class Transport(QWidget):
             "What After plays", "Which sound of the enhancer After plays.",
             {name: text for name, text in SOUNDS.items() if name != "input"}, self.hear,
         )  # fmt: skip
+        self.volume = described(
+            QSlider(Qt.Orientation.Horizontal), "Volume",
+            "How loud the loudspeaker plays, from −40 to +20 dB. What is saved stays as it is.",
+        )  # fmt: skip
+        self.volume.setRange(-40, 20)
+        self.volume.setPageStep(_VOLUME_STEP_DB)
+        self.volume.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.volume.valueChanged.connect(self._set_volume)
+        self._decibels = label("0 dB", muted=True)
         row = QHBoxLayout(self)
         row.setContentsMargins(12, 0, 0, 0)
         row.setSpacing(4)
@@ -82,7 +92,13 @@ class Transport(QWidget):
         row.addWidget(self.time)
         row.addStretch(1)
         row.addSpacing(12)
-        for part in (label("Listen"), *self.listen.values(), self.sound):
+        for part in (
+            label("Listen"),
+            *self.listen.values(),
+            self.sound,
+            self.volume,
+            self._decibels,
+        ):
             row.addWidget(part)
 
     def apply_theme(self, theme: Theme) -> None:
@@ -91,11 +107,21 @@ class Transport(QWidget):
         self.source.setFixedWidth((_NAME_WIDTH_IN_LINES + 2) * self.fontMetrics().height())
         for control in (self.loop, *self.listen.values()):
             control.setFixedWidth(self.fontMetrics().horizontalAdvance("Before") + 18)
+        self.volume.setFixedWidth(4 * self.fontMetrics().height())
+        self._decibels.setFixedWidth(self.fontMetrics().horizontalAdvance("−40 dB"))
         self._shown = None
+
+    def _set_volume(self, decibels: int) -> None:
+        self._studio.monitor.set_volume(decibels)
+        self._decibels.setText(f"{decibels:+} dB".replace("-", "−").replace("+0", "0"))
+
+    def turn_volume(self, steps: int) -> None:
+        self.volume.setValue(self.volume.value() + steps * _VOLUME_STEP_DB)
 
     def present(self, presenting: bool) -> None:
         self._presenting, self._shown = presenting, None
-        self.stop.setVisible(not presenting)
+        for control in (self.stop, self._decibels):
+            control.setVisible(not presenting)
 
     def play_or_pause(self) -> None:
         if session := self._studio.session:
@@ -133,6 +159,16 @@ class Transport(QWidget):
         sound = self._studio.monitor.sound
         if sound or not self._studio.live:
             self.hear(self._processed if sound in (None, "input") else "input")
+
+    def step(self, forward: bool) -> None:
+        """A clicker's two keys: After and Before, or on a muted microphone a replay and its end."""
+        live = self._studio.live
+        if live is None or self._studio.monitor.sound:
+            self.hear(self._processed if forward else "input")
+        elif replay := live.replay:
+            replay.cancel()
+        elif forward:
+            live.start_replay()
 
     def mute_or_unmute(self) -> None:
         self.hear(None if self._studio.monitor.sound else self._processed)

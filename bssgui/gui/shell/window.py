@@ -88,13 +88,13 @@ class Window(QMainWindow):
         self.transport.setSizePolicy(keeps_room)
         live_commands = documents.record, sources.replay, sources.freeze
         self.live_bar = LiveBar(*(partial(desk.attempt, each) for each in live_commands))
-        self.banner, self.status = Banner(), Status(self.studio)
+        self.banner, self.status = Banner(self, self.tabs.pages), Status(self.studio)
         central = QWidget()
         self.setCentralWidget(central)
         column = QVBoxLayout(central)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
-        for widget in (top, self.live_bar, self.banner, self.tabs.pages):
+        for widget in (top, self.live_bar, self.tabs.pages):
             column.addWidget(widget, int(widget is self.tabs.pages))
         self.setStatusBar(self.status)
         commands = shell_commands(desk, self.tabs, sources, documents, self.transport)
@@ -107,6 +107,7 @@ class Window(QMainWindow):
         self.desk.woken.connect(self.wake)
         self.desk.said.connect(lambda text: self.status.showMessage(text, 8000))
         self.desk.look_changed.connect(self._change_look)
+        self.desk.stepped.connect(self.transport.step)
         self.sources.opening.connect(self.banner.clear)
         self.tabs.added.connect(self._dress)
         self.tabs.switched.connect(lambda: self._menu_bar.show_tab(self.tabs.current))

@@ -48,7 +48,8 @@ class Canvas:
             painter.setPen(pen)
             painter.drawLine(QLineF(self.x_of(time), 0, self.x_of(time), height))
 
-        if loop := self.session.loop:
+        replay = self.session.replay
+        if loop := replay.span if replay else self.session.loop:
             veil.setAlphaF(0.3)
             left, right = map(self.x_of, loop)
             painter.fillRect(area.intersected(QRectF(0, 0, max(left, 0), height)), veil)
@@ -61,4 +62,18 @@ class Canvas:
                 if names_gaps:
                     width = painter.fontMetrics().horizontalAdvance(reason)
                     painter.drawText(QPointF(self.x_of(time) - width - 4, height - 4), reason)
-        line(self.cursor, QPen(ink, 3 if self.session.replay else 1))
+        line(self.cursor, QPen(ink, 3 if replay else 1))
+
+    def draw_words(self, painter: QPainter, area: QRectF) -> None:
+        """What a replay is playing, for the back of the hall."""
+        replay = self.session.replay if self.session else None
+        if replay and (words := replay.title):
+            font = QFont(self.font)
+            font.setBold(True)
+            font.setPixelSize(round(min(3 * self.line_height, 0.6 * area.height())))
+            painter.setFont(font)
+            box = painter.boundingRect(area, Qt.AlignmentFlag.AlignCenter, f" {words} ")
+            box.moveTopRight(area.topRight())
+            painter.fillRect(box, QColor(0, 0, 0, 190))
+            painter.setPen(QColor("white"))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, words)

@@ -30,7 +30,9 @@ class Row(pg.ViewBox):
     ) -> None:
         super().__init__(enableMenu=False, enableMouse=False, defaultPadding=0)
         self.canvas: Canvas
-        self.is_last = False
+        self.is_last = self.is_heard = False
+        self.replayed_as = ""
+        """The title of the part of a replay that plays this row."""
         self.title = title
         self.legend: Sequence[tuple[str, str]] = ()
         """Names and their colours."""
@@ -82,6 +84,8 @@ class Row(pg.ViewBox):
         self.canvas.draw_marks(painter, area, *self.caption_colours(), self.is_last)
         if self.title:
             self._draw_caption(painter)
+        if self.is_heard:
+            self.canvas.draw_words(painter, area)
         painter.restore()
 
     def _draw_caption(self, painter: QPainter) -> None:

@@ -87,7 +87,8 @@ class Timeline(pg.GraphicsLayoutWidget):
             self.colours.forget()
         canvas.session = session
         before, canvas.cursor = canvas.cursor, session.cursor if session else 0.0
-        marks = session and (session.loop, session.gaps, session.duration, session.replay)
+        words = session.replay.title if session and session.replay else None
+        marks = session and (session.loop, session.gaps, session.duration, words)
         state = (view.start, view.span, width, marks, content)
         if state == self._drawn and not self.colours.unfinished:
             left, right = sorted(map(canvas.x_of, (before, canvas.cursor)))
@@ -101,7 +102,9 @@ class Timeline(pg.GraphicsLayoutWidget):
             self.colours.fit([tile for tile, _ in pictures[0].tiles])
         for picture in pictures:
             picture.set_levels(0, self.colours.top_hz / 1000)
+        heard = next((row for row in self.rows if row.replayed_as == words), self.rows[0])
         for row in self.rows:
+            row.is_heard = row is heard
             row.update()
 
     def paintEvent(self, event: Any) -> None:

@@ -47,7 +47,8 @@ class _Button(QPushButton):
 
 
 def button(text: str, effect: str, pressed: Callable[[], object]) -> QPushButton:
-    control = described(_Button(text), text.rstrip("…"), effect)
+    control = described(_Button(text), text.replace("&", "").rstrip("…"), effect)
+    control.setAutoDefault(False)  # Enter, which ends the typing in a box, never presses it.
     control.clicked.connect(lambda: pressed())
     return control
 
@@ -92,10 +93,11 @@ def label(text: str = "", *, muted: bool = False, wrap: bool = False) -> QLabel:
     return control
 
 
-def side_by_side(*widgets: QWidget, stretched: int | None = None) -> QWidget:
+def side_by_side(*widgets: QWidget | None, stretched: int | None = None) -> QWidget:
+    """None is empty room that stretches."""
     holder = QWidget()
     row = QHBoxLayout(holder)
     row.setContentsMargins(0, 0, 0, 0)
     for index, widget in enumerate(widgets):
-        row.addWidget(widget, int(index == stretched))
+        row.addWidget(widget, int(index == stretched)) if widget else row.addStretch()
     return holder

@@ -1,12 +1,36 @@
 """A named slider with a number box and a unit."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QLabel, QSlider, QWidget
 
 from bssgui.core.settings import Knob
-from bssgui.gui.widgets.controls import plain_tip
+from bssgui.gui.widgets.controls import described, plain_tip
 
 _TICKS = 1000
+
+
+class NumberBox(QDoubleSpinBox):
+    """`edited` follows the user's edits, never `show_value`."""
+
+    def __init__(
+        self, knob: Knob, edited: Callable[[float], object], decimals: int | None = None
+    ) -> None:
+        super().__init__()
+        whole = isinstance(knob.step, int)
+        self.setDecimals((0 if whole else 2) if decimals is None else decimals)
+        self.setRange(knob.low, knob.high)
+        self.setSingleStep(knob.step)
+        self.setSuffix(knob.unit if knob.unit in ("", "°") else f" {knob.unit}")
+        self.setKeyboardTracking(False)
+        self.setAlignment(Qt.AlignmentFlag.AlignRight)
+        described(self, knob.label, knob.help)
+        self.valueChanged.connect(lambda value: edited(round(value) if whole else value))
+
+    def show_value(self, value: float) -> None:
+        with QSignalBlocker(self):
+            self.setValue(value)
 
 
 class KnobSlider(QWidget):
@@ -26,20 +50,14 @@ class KnobSlider(QWidget):
         self._range = (knob.high if slider_high is None else slider_high) - knob.low
         self._curve = curve
         self.label = QLabel(knob.label)
-        self.box = QDoubleSpinBox()
-        self.box.setDecimals(len(f"{knob.step:f}".rstrip("0").partition(".")[2]))
-        self.box.setRange(knob.low, knob.high)
-        self.box.setSingleStep(knob.step)
-        self.box.setSuffix(f" {knob.unit}" if knob.unit else "")
-        self.box.setKeyboardTracking(False)
-        self.box.setAlignment(Qt.AlignmentFlag.AlignRight)
+        decimals = len(f"{knob.step:f}".rstrip("0").partition(".")[2])
+        self.box = NumberBox(knob, self._typed, decimals)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setRange(0, _TICKS)
         self.slider.setSingleStep(max(_TICKS // 100, round(_TICKS * knob.step / self._range)))
         self.slider.setPageStep(max(_TICKS // 10, self.slider.singleStep()))
         self.setToolTip(plain_tip(knob.help))
-        for editor in (self.box, self.slider):
-            editor.setAccessibleName(knob.label)
+        self.slider.setAccessibleName(knob.label)
         self._grid = grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(0)
@@ -48,7 +66,6 @@ class KnobSlider(QWidget):
         grid.addWidget(self.box, 0, 2)
         grid.addWidget(self.slider, 1, 0, 1, 3)
         self.set_value(value)
-        self.box.valueChanged.connect(self._typed)
         self.slider.valueChanged.connect(self._slid)
 
     def add_beside_label(self, widget: QWidget) -> None:
@@ -71,7 +88,6 @@ class KnobSlider(QWidget):
     def _slid(self, tick: int) -> None:
         steps = round(self._range * (tick / _TICKS) ** self._curve / self._knob.step)
         before = self.value()
-        with QSignalBlocker(self.box):
-            self.box.setValue(self._knob.low + steps * self._knob.step)
+        self.box.show_value(self._knob.low + steps * self._knob.step)
         if self.value() != before:
             self.changed.emit(self.value())

@@ -8,17 +8,15 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 
 Value = TypeVar("Value")
 
-_ONE_GESTURE_SECONDS = 0.6
-
 
 class Undoable(QObject, Generic[Value]):
     """Holds an immutable value, which is swapped whole."""
 
     changed = Signal()
 
-    def __init__(self, value: Value, history: QUndoStack) -> None:
+    def __init__(self, value: Value, history: QUndoStack, patience: float = 0.6) -> None:
         super().__init__()
-        self.value, self.history = value, history
+        self.value, self.history, self.patience = value, history, patience
 
     def put(self, value: Value) -> None:
         """Change the value with no step in the history."""
@@ -26,7 +24,7 @@ class Undoable(QObject, Generic[Value]):
         self.changed.emit()
 
     def adopt(self, value: Value, gesture: str | None = None) -> None:
-        """Quick changes that name one `gesture`, as in a drag, are undone together."""
+        """Changes that name one `gesture`, `patience` seconds apart at most, are one step."""
         if value != self.value:
             self.history.push(_Change(self, value, gesture))
 
@@ -42,9 +40,9 @@ class _Change(QUndoCommand):
 
     def mergeWith(self, other: QUndoCommand) -> bool:
         assert isinstance(other, _Change)
-        if self._gesture is None or other._gesture != self._gesture:
+        if not self._gesture or (other._holder, other._gesture) != (self._holder, self._gesture):
             return False
-        if other._when - self._when > _ONE_GESTURE_SECONDS:
+        if other._when - self._when > self._holder.patience:
             return False
         self._after, self._when = other._after, other._when
         return True

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import NamedTuple
 
 from bssgui.core.errors import InputError
@@ -15,12 +16,22 @@ Report = Callable[[float], None]
 """Takes the share that is done, and raises once the job is cancelled."""
 
 
+class Tone(Enum):
+    GOOD = auto()
+    ADVICE = auto()
+    ERROR = auto()
+
+
 @dataclass(frozen=True)
 class Notice:
     text: str
-    is_error: bool = False
+    tone: Tone = Tone.ADVICE
     topic: str = ""
     """Good news replaces the earlier errors on its topic."""
+
+    @property
+    def is_error(self) -> bool:
+        return self.tone is Tone.ERROR
 
 
 class Activity(NamedTuple):
@@ -40,12 +51,15 @@ class Notices:
     def tell(self, *texts: str) -> None:
         self._waiting.extend(map(Notice, texts))
 
+    def done(self, text: str) -> None:
+        self._waiting.append(Notice(text, Tone.GOOD))
+
     def about_devices(self, text: str, is_error: bool = True) -> None:
-        self._waiting.append(Notice(text, is_error, "devices"))
+        self._waiting.append(Notice(text, Tone.ERROR if is_error else Tone.GOOD, "devices"))
 
     def fail(self, error: BaseException | str) -> None:
         if isinstance(error, str | InputError):
-            self._waiting.append(Notice(str(error), is_error=True))
+            self._waiting.append(Notice(str(error), Tone.ERROR))
             return
         logging.getLogger("bssgui").error("Unexpected error", exc_info=error)
         self.fail(f"Unexpected error, written to the log: {type(error).__name__}: {error}")
@@ -97,9 +111,8 @@ class Worker(threading.Thread):
 class Task(Worker):
     """One job, which reports its progress."""
 
-    def __init__(self, notices: Notices, job: Callable[[Report], object], title: str = "") -> None:
+    def __init__(self, notices: Notices, job: Callable[[Report], object]) -> None:
         super().__init__(notices)
-        self.title = title
         self.progress = 0.0
         self._job = job
         self.start()

@@ -23,6 +23,7 @@ from bssgui.runtime.session.consumers import Arrival, Processed
 from bssgui.runtime.session.file import FileSession
 from bssgui.runtime.session.tiles import Strip, Tile, WaveformPainter
 
+_WIDTH = 0.9  # Of the way to one loudspeaker alone.
 _TILE_SECONDS = 3
 _RUN_UP_SECONDS = 0.096
 _LONGEST_SCORED_SECONDS = 300
@@ -32,8 +33,10 @@ Score = tuple[int, float, float] | None
 
 
 def _mix(tracks: np.ndarray, audible: Sequence[bool]) -> np.ndarray:
-    heard = [number for number, on in enumerate(audible, 1) if on and number < tracks.shape[1]]
-    return tracks[:, heard].sum(axis=1)
+    """Stereo: several talkers stand from left to right, and a lone one in the middle."""
+    places = np.linspace(-1, 1, len(audible)) * (_WIDTH if sum(audible) > 1 else 0)
+    gains = np.sqrt([1 - places, 1 + places], dtype=np.float32) * audible
+    return np.einsum("tk,sk->ts", tracks[:, 1:], gains)
 
 
 class Talkers(ABC):

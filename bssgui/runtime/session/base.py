@@ -17,10 +17,14 @@ FADE_SECONDS = 0.01
 
 
 def crossfade(leaving: np.ndarray, entering: np.ndarray) -> np.ndarray:
-    """`entering`, with its start blended out of `leaving`."""
+    """`entering`, with its start blended out of `leaving`. Mono becomes stereo if either is."""
+    if leaving.ndim != entering.ndim and len(leaving):
+        leaving, entering = (np.c_[x, x] if x.ndim == 1 else x for x in (leaving, entering))
     count = min(len(leaving), len(entering))
+    if not count:
+        return entering
     ramp = np.linspace(0, 1, count + 2, dtype=np.float32)[1:-1]
-    blend = leaving[:count] + ramp * (entering[:count] - leaving[:count])
+    blend = leaving[:count] + (ramp * (entering[:count] - leaving[:count]).T).T
     return np.concatenate([blend, entering[count:]])
 
 

@@ -27,7 +27,7 @@ _PREVIEW_SECONDS = 30
 
 class Playable(Protocol):
     def sound(self, name: str, start: float, seconds: float) -> tuple[np.ndarray, int] | None:
-        """Up to this much mono audio and its rate, or None if it is not there yet."""
+        """Up to this much audio and its rate, or None if it is not there yet."""
 
 
 class FileSession(Session):

@@ -336,5 +336,5 @@ class LiveSession(Session):
         if take.error:
             self.notices.fail(take.error)
         else:
-            self.notices.tell(f"Recorded {take.raw.path} and {take.output.path.name}.")
+            self.notices.done(f"Recorded {take.raw.path} and {take.output.path.name}.")
         self.take = self.recorded = None

@@ -20,6 +20,7 @@ class Monitor:
     def __init__(self, notices: Notices) -> None:
         self.sound: str | None = None
         self.device: str | None = None
+        self._gain = 1.0
         self._notices = notices
         self._speaker: Speaker | None = None
         self._lock = threading.Lock()
@@ -33,7 +34,13 @@ class Monitor:
                 self._speaker = None
             if self._speaker is None:
                 self._speaker = Speaker(self.device, self._notices.about_devices)
+            self._speaker.gain = self._gain
             return self._speaker
+
+    def set_volume(self, decibels: float) -> None:
+        self._gain = 10 ** (decibels / 20)
+        if self._speaker:
+            self._speaker.gain = self._gain
 
     @property
     def delay(self) -> float | None:
@@ -57,12 +64,13 @@ class Monitor:
         return self.sound if self.clip_position is None else None
 
     def play_clip(self, audio: np.ndarray, rate: int) -> None:
-        """Play `(n_samples,)` audio in place of whatever is playing."""
+        """Play mono or stereo audio in place of whatever is playing."""
         speaker = self.speaker()
         self._clip_seconds = None
         speaker.retry()
         speaker.clear()
-        speaker.write(np.pad(audio, (0, round(_PADDING_SECONDS * rate))), rate, PACED)
+        padding = np.zeros((round(_PADDING_SECONDS * rate), *audio.shape[1:]), audio.dtype)
+        speaker.write(np.concatenate([audio, padding]), rate, PACED)
         self._clip_seconds = len(audio) / rate
 
     @property

@@ -56,6 +56,10 @@ class Replay:
         return self._titles[min(int(self._place()[0]), len(self._titles) - 1)]
 
     @property
+    def span(self) -> tuple[float, float]:
+        return self._start, self._start + self._seconds
+
+    @property
     def position(self) -> float:
         return self._start + min(self._place()[1], self._seconds)
 
