@@ -58,6 +58,11 @@ class Studio:
     def is_mono(self) -> bool:
         return self.session is not None and len(self.session.microphones.candidates) < 2
 
+    @property
+    def is_muted_microphone(self) -> bool:
+        """It could howl, so only Listen or its key may unmute it."""
+        return self.live is not None and self.monitor.sound is None
+
     def can_run(self, settings: Settings) -> bool:
         """Whether the input has enough channels for the method."""
         session = self.session

@@ -6,6 +6,7 @@ import soundfile
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from scipy.signal import correlate
+from scipy.spatial import KDTree
 
 import bssgui
 from bssgui.core.metrics import si_sdr
@@ -136,8 +137,7 @@ def test_record_on_the_separate_tab_writes_each_talker(window, answers, tmp_path
         run_until(lambda: not live.recorded)
     raw, tracks = (soundfile.read(tmp_path / name)[0] for name in ("take.wav", "take-talkers.wav"))
     # Every raw sample says where in the scene it is from, even after a loss.
-    place = {row.tobytes(): at for at, row in enumerate(scene.mixture)}
-    places = [place[row.tobytes()] for row in raw.astype(np.float32)]
+    places = 6 * RATE + KDTree(scene.mixture[6 * RATE : 12 * RATE]).query(raw)[1]
     voices = np.column_stack([talker[places, 0] for talker in scene.talkers])
     scores = sdr_gains(tracks, voices, raw[:, 0])
     assert {talker for talker, _, _ in scores} == {0, 1}

@@ -205,9 +205,8 @@ class SeparateTab(TimelineTab):
             solo=tuple(number for number, strip in numbered if strip.solo.isChecked()),
             mute=tuple(number for number, strip in numbered if strip.mute.isChecked()),
         )
-        monitor = self._studio.monitor
-        if monitor.sound or not self._studio.live:
-            monitor.listen("output")
+        if not self._studio.is_muted_microphone:
+            self._studio.monitor.listen("output")
 
     def refresh(self) -> None:
         self._follow_source()
@@ -217,7 +216,7 @@ class SeparateTab(TimelineTab):
         if talkers and talkers.request.sources != len(strips):
             talkers = None
         audible = [self.choices.value.is_audible(n + 1, len(strips)) for n in range(len(strips))]
-        note = "" if studio.live and talkers else "Separating…"
+        note = "Separating…"
         if talkers and talkers.is_over:
             note = "Stopped. Leave this tab and come back to start again."
         if studio.is_mono:

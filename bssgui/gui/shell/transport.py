@@ -155,15 +155,14 @@ class Transport(QWidget):
         self._shown = None
 
     def before_or_after(self) -> None:
-        """On a muted microphone this stays muted: only Listen or M can make it howl."""
         sound = self._studio.monitor.sound
-        if sound or not self._studio.live:
+        if not self._studio.is_muted_microphone:
             self.hear(self._processed if sound in (None, "input") else "input")
 
     def step(self, forward: bool) -> None:
         """A clicker's two keys: After and Before, or on a muted microphone a replay and its end."""
         live = self._studio.live
-        if live is None or self._studio.monitor.sound:
+        if not (live and self._studio.is_muted_microphone):
             self.hear(self._processed if forward else "input")
         elif replay := live.replay:
             replay.cancel()

@@ -142,7 +142,8 @@ class Window(QMainWindow):
             self._dress(tab)
         if presenting != self._was_presenting:
             self._was_presenting = presenting
-            self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+            full, state = Qt.WindowState.WindowFullScreen, self.windowState()
+            self.setWindowState(state | full if presenting else state & ~full)
 
     def wake(self) -> None:
         """Draw at the full rate for a moment."""

@@ -9,7 +9,7 @@ from bssgui.gui.timeline.view import TimeView
 from bssgui.runtime.session.base import Session
 
 
-class Canvas:
+class TimeCanvas:
     """The timeline keeps it up to date, and its rows and axis read it."""
 
     def __init__(self, view: TimeView, theme: Theme) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QTransform
 
 from bssgui.gui.theme import Theme
-from bssgui.gui.timeline.canvas import Canvas
+from bssgui.gui.timeline.canvas import TimeCanvas
 from bssgui.gui.widgets.axes import LevelAxis, style_axis
 
 
@@ -29,7 +29,7 @@ class Row(pg.ViewBox):
         self, title: str, unit: str, help_text: str, stretch: int, axis: type[LevelAxis] = LevelAxis
     ) -> None:
         super().__init__(enableMenu=False, enableMouse=False, defaultPadding=0)
-        self.canvas: Canvas
+        self.canvas: TimeCanvas
         self.is_last = self.is_heard = False
         self.replayed_as = ""
         """The title of the part of a replay that plays this row."""

@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from bssgui.gui.timeline.canvas import Canvas
+from bssgui.gui.timeline.canvas import TimeCanvas
 
 _STEPS = (0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120)
 _TICK_PIXELS = 4
@@ -16,7 +16,7 @@ _TICK_PIXELS = 4
 class TimeAxis(pg.GraphicsWidget):
     """Redrawn in every frame, in which a general axis took a quarter of the time."""
 
-    def __init__(self, canvas: Canvas) -> None:
+    def __init__(self, canvas: TimeCanvas) -> None:
         super().__init__()
         self._canvas = canvas
 

@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 
 from bssgui.gui.theme import Theme
-from bssgui.gui.timeline.canvas import Canvas
+from bssgui.gui.timeline.canvas import TimeCanvas
 from bssgui.gui.timeline.row import Row
 from bssgui.gui.timeline.spectrogram import Spectrogram
 from bssgui.gui.timeline.time_axis import TimeAxis
@@ -30,7 +30,7 @@ class Timeline(pg.GraphicsLayoutWidget):
 
     def __init__(self, view: TimeView, theme: Theme) -> None:
         super().__init__()
-        self.view, self.canvas = view, Canvas(view, theme)
+        self.view, self.canvas = view, TimeCanvas(view, theme)
         self.colours = self.canvas.colours
         self.rows: list[Row] = []
         self.n_frames = 0

@@ -90,7 +90,7 @@ class MapPage(QWidget):
     def refresh(self) -> None:
         session, enhancement = self._studio.session, self._studio.enhancement
         settings = self._tuning.settings
-        if session is None or enhancement is None or not enhancement.relearns:
+        if session is None or enhancement is None or session.live:
             self.rest()
             self._stretch.setText(
                 "Freeze the live history to tune on it." if self._studio.live else "Getting ready…"

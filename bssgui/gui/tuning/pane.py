@@ -34,7 +34,7 @@ class Workbench(QTabWidget):
 
     def explain(self, time: float) -> None:
         """Show the block at `time`. On a recording, the click has put the cursor there anyway."""
-        self._explained = (self._studio.live, time) if self._studio.live else None
+        self._explained = (self._studio.session, time) if self._studio.live else None
         self.setCurrentWidget(self.block_page)
 
     def refresh(self, present: Shown | None) -> None:
@@ -46,7 +46,7 @@ class Workbench(QTabWidget):
         if page is self.threshold_page:
             self.threshold_page.refresh(present)
             return
-        if enhancement and self._explained and self._explained[0] is self._studio.live:
+        if enhancement and self._explained and self._explained[0] is self._studio.session:
             time = self._explained[1]
             present = next(iter(enhancement.blocks(MAIN, time, time)), present)
         self.block_page.show_block(present, self._tuning.settings.kurtosis_threshold)

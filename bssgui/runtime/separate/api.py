@@ -61,7 +61,7 @@ def separate(
     )
     recording = MemoryRecording("The audio", rate, [as_samples(audio)])
     microphones = recording.microphones(Wiring.of(None, channels))
-    job = Separation(recording, options, microphones, progress or (lambda done: None))
+    job = SeparationJob(recording, options, microphones, progress or (lambda done: None))
     pieces = [piece for piece in job.tracks() if len(piece)]
     return Separated(
         pieces[0] if len(pieces) == 1 else np.concatenate(pieces), tuple(job.messages())
@@ -78,13 +78,13 @@ def separate_to_file(
     """Write one channel a talker. The file appears whole or not at all. Returns messages."""
     with AudioWriter(output, recording.rate, options.sources) as writer:
         microphones = recording.microphones(Wiring.of(None, channels))
-        job = Separation(recording, options, microphones, progress)
+        job = SeparationJob(recording, options, microphones, progress)
         for piece in job.tracks():
             writer.write(piece)
     return [*job.messages(), *writer.messages]
 
 
-class Separation:
+class SeparationJob:
     """One recording's way through separation. Whatever can be refused is refused at the start."""
 
     def __init__(

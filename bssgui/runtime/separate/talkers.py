@@ -16,7 +16,7 @@ from bssgui.runtime.inputs.decode_cache import DecodeCache
 from bssgui.runtime.inputs.microphones import Microphones
 from bssgui.runtime.inputs.recording import Chunks
 from bssgui.runtime.jobs.threads import Activity, Worker
-from bssgui.runtime.separate.api import Separation, batch_limit_seconds
+from bssgui.runtime.separate.api import SeparationJob, batch_limit_seconds
 from bssgui.runtime.separate.stage import SeparateStage
 from bssgui.runtime.session.base import FADE_SECONDS, crossfade
 from bssgui.runtime.session.consumers import Arrival, Processed
@@ -156,7 +156,7 @@ class FileTalkers(Worker, Talkers):
 
     def _separated(self) -> Chunks:
         session, options = self._session, replace(self.request, online=self.online)
-        job = Separation(session.recording, options, session.microphones, self._report, True)
+        job = SeparationJob(session.recording, options, session.microphones, self._report, True)
         yield from job.tracks()
         session.tell_once(*job.messages())
 
