@@ -295,8 +295,9 @@ class LiveSession(Session):
                 self._orders.popleft()()
             except InputError as error:
                 self.notices.fail(error)
-        if self.replay and self.replay.is_over:
+        if self.replay and (self.replay.is_over or not self.connected):
             self.replay = None
+            self.monitor.stop_clip()
         take, is_flowing = self.take, self.connected and self.playing and not self.replay
         if take and (take.error or (take.ending and (take.is_level or not is_flowing))):
             self._end_take()
