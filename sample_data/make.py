@@ -111,6 +111,44 @@ def make_noise() -> None:
     save("station", noise, "Babble from reversed Piper voices, and filtered random noise.")
 
 
+def make_music() -> None:
+    """Eight bars of a tune over chords, bass and drums. The last notes ring into the first."""
+    rng, beat = np.random.default_rng(2), RATE // 2
+    music = np.zeros(32 * beat)
+
+    def play(sound: np.ndarray, at: float, level: float) -> None:
+        music[(round(at * beat) + np.arange(len(sound))) % len(music)] += level * sound
+
+    def note(key: int, beats: float, decay: float, brightness: float) -> np.ndarray:
+        time = np.arange(round((beats + 0.3) * beat)) / RATE
+        pitch = 440 * 2 ** ((key - 69) / 12)
+        numbers = np.arange(1.0, min(7000 // pitch, 20))[:, None]
+        partials = np.sin(2 * np.pi * numbers * pitch * time + rng.uniform(0, 6, numbers.shape))
+        partials *= numbers**-brightness * np.exp(-decay * np.sqrt(numbers) * time)
+        return partials.sum(axis=0) * np.minimum(np.minimum(time / 0.006, time[::-1] / 0.1), 1)
+
+    time = np.arange(beat // 2) / RATE
+    kick = np.sin(2 * np.pi * (55 * time - 2 * np.exp(-40 * time))) * np.exp(-18 * time)
+    chords = (57, 60, 64), (53, 57, 60), (55, 60, 64), (55, 59, 62)
+    tune = (
+        (76, 74, 72, 69), (72, 69, 72, 77), (76, 79, 76, 72), (74, 71, 67, 74),
+        (76, 81, 79, 76), (77, 72, 69, 72), (76, 72, 79, 76), (74, 79, 74, 71),
+    )  # fmt: skip
+    for bar, keys in enumerate(tune):
+        chord = chords[bar % 4]
+        for key in chord:
+            play(note(key, 4, 0.3, 1.3), 4 * bar, 0.25)
+        for step, key in enumerate(keys):
+            at = 4 * bar + step
+            play(note(key, 1, 2, 1.2), at, 0.7)
+            play(note(chord[step % 3] + 12, 0.5, 5, 1), at + 0.5, 0.3)
+            play(note(chord[0] - 12, 0.7, 2.5, 1.5), at, 0.5)
+            snare = rng.normal(size=len(time)) * np.exp(-25 * time)
+            play(0.4 * snare if step % 2 else kick, at, 0.9)
+            play(np.diff(rng.normal(size=len(time) + 2), 2) * np.exp(-70 * time), at + 0.5, 0.06)
+    save("music", music, "A tune written for this project, from sine waves and random noise.")
+
+
 def make_responses() -> None:
     from bssgui.scenes.builtin import RESPONSE_FILE, SCENES, STORED
     from bssgui.scenes.room import compute_responses
@@ -124,7 +162,12 @@ def make_responses() -> None:
 
 
 if __name__ == "__main__":
-    steps = {"voices": make_voices, "noise": make_noise, "responses": make_responses}
+    steps = {
+        "voices": make_voices,
+        "noise": make_noise,
+        "music": make_music,
+        "responses": make_responses,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("steps", nargs="+", choices=steps)
     for step in parser.parse_args().steps:

@@ -77,6 +77,19 @@ SCENES = {
             _talker("ljspeech", -100, (45, 60)),
         ),
     ),
+    "music": BuiltinScene(
+        "Music, 4 microphones",
+        "Two people speak in turn beside a loudspeaker as loud as they are, in a room that echoes.",
+        Layout(
+            microphones=circular_array(CENTRE, 4, 0.04),
+            talkers=(_talker("john", -40, (4, 19)), _talker("cori", 150, (25, 40))),
+            duration=45,
+            rt60=0.45,
+            noise_sources=(around(CENTRE, 55, 1.5),),
+            snr_db=0,
+            sound="music",
+        ),
+    ),
     "cocktail": BuiltinScene(
         "Cocktail party, 2 talkers",
         "A woman and a man talk at once into two microphones, in a quiet room.",

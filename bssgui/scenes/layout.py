@@ -11,6 +11,7 @@ from typing import Any
 
 from bssgui.core.errors import InputError
 from bssgui.core.settings import MAX_MICROPHONES, Knob, check_fields
+from bssgui.scenes.samples import NOISES
 
 Point = tuple[float, float, float]
 
@@ -108,6 +109,8 @@ class Layout:
     ring_radius: float = 2.0
     snr_db: float = 6.0
     seed: int = 0
+    sound: str = "station"
+    """The sample noise that the loudspeakers play, unless they are given another."""
 
     def __post_init__(self) -> None:
         for name in "microphones", "noise_sources":
@@ -116,6 +119,8 @@ class Layout:
         object.__setattr__(self, "talkers", tuple(self.talkers))
         object.__setattr__(self, "size", _numbers(self.size, 3, "The room's size"))
         check_fields(self, LAYOUT_KNOBS)
+        if not isinstance(self.sound, str) or self.sound not in NOISES:
+            raise InputError(f"There is no sound {self.sound!r}; choose {', '.join(NOISES)}.")
         for side in self.size:
             ROOM_SIDE.check(side)
         if not 1 <= len(self.microphones) <= MAX_MICROPHONES:

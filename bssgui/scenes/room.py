@@ -88,7 +88,9 @@ def simulate(
     background = rng.random((n_samples, len(layout.microphones)), np.float32)
     background -= 0.5
     if layout.loudspeakers:
-        noise = _dry(samples.load_noise(rate) if noise is None else noise, "The noise")
+        noise = _dry(
+            samples.load_noise(rate, layout.sound) if noise is None else noise, "The noise"
+        )
         played = _play_noise(noise, responses.loudspeakers, n_samples, rate, rng)
         background *= 10 ** (HISS_DB / 20) * _rms(played[:, 0]) / _rms(background[:, 0])
         background += played

@@ -2,10 +2,12 @@
 
 from importlib.resources import as_file, files
 from pathlib import Path
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from bssgui.core.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
 
 SAMPLE_RATE = 16000
 SHORTEST_SECONDS = 0.1
@@ -17,21 +19,25 @@ VOICES = {
     "norman": "Male, American English (synthetic)",
 }
 
+NOISES = {"station": "Station (synthetic)", "music": "Music (synthetic)"}
 
-def load_voice(name: str, rate: int = SAMPLE_RATE) -> np.ndarray:
+
+def load_voice(name: str, rate: int = SAMPLE_RATE) -> "np.ndarray":
     """About 40 s of dry speech, float32 `(n_samples,)`."""
     if name not in VOICES:
         raise InputError(f"There is no voice {name!r}; choose {', '.join(VOICES)}.")
     return _load(name, rate)
 
 
-def load_noise(rate: int = SAMPLE_RATE) -> np.ndarray:
-    """A station hall that loops without a seam, float32 `(n_samples,)`."""
-    return _load("station", rate)
+def load_noise(rate: int = SAMPLE_RATE, name: str = "station") -> "np.ndarray":
+    """One of `NOISES`, which loop without a seam, float32 `(n_samples,)`."""
+    return _load(name, rate)
 
 
-def load_file(path: Path, rate: int, seconds: float) -> np.ndarray:
+def load_file(path: Path, rate: int, seconds: float) -> "np.ndarray":
     """The loudest channel of the first `seconds` after a user's file stops being all zeros."""
+    import numpy as np
+
     from bssgui.audio.files import AudioReader
     from bssgui.audio.resampling import resample
 
@@ -53,7 +59,7 @@ def load_file(path: Path, rate: int, seconds: float) -> np.ndarray:
     return resample(audio[:, audio.std(axis=0).argmax()], reader.rate, rate)
 
 
-def _load(name: str, rate: int) -> np.ndarray:
+def _load(name: str, rate: int) -> "np.ndarray":
     # Late, so that listing the voices or simulating with one's own signals loads no codec.
     from bssgui.audio.files import read_audio
     from bssgui.audio.resampling import resample

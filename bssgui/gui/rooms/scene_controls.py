@@ -23,7 +23,7 @@ from bssgui.scenes import editing
 from bssgui.scenes.arrays import array_offsets, describe_array
 from bssgui.scenes.editing import Thing
 from bssgui.scenes.layout import LAYOUT_KNOBS, ROOM_SIDE, TALKER_GAIN, Layout, around
-from bssgui.scenes.samples import VOICES
+from bssgui.scenes.samples import NOISES, VOICES
 
 _COUNT = Knob("Microphones", "", 1, MAX_MICROPHONES, 1, "More cancel more noise and more talkers.")
 _SIZE = Knob("Spacing", "cm", 0.5, 50, 0.5, "Wider resolves low tones better, but aliases sooner.")
@@ -143,7 +143,7 @@ class SceneControls(QWidget):
         self.numbers["ring_radius"].setEnabled(layout.ring > 0)
         for box, side in zip(self.sides, layout.size, strict=True):
             box.show_value(side)
-        _list_sounds(self.noise, {"": "Station (synthetic)"}, str(source.noise or ""))
+        _list_sounds(self.noise, NOISES, str(source.noise or layout.sound))
         self.noise.setEnabled(bool(layout.loudspeakers))
         self._show_selection(layout, thing)
 
@@ -230,11 +230,12 @@ class SceneControls(QWidget):
         )
 
     def _pick_noise(self) -> None:
-        self._pick_sound(
-            self.noise,
-            "Choose a noise recording",
-            lambda old, name: replace(old, noise=Path(name) if name else None),
-        )
+        def with_noise(old: RoomSource, name: str) -> RoomSource:
+            if name in NOISES:
+                return RoomSource(replace(old.layout, sound=name))
+            return replace(old, noise=Path(name))
+
+        self._pick_sound(self.noise, "Choose a noise recording", with_noise)
 
     def _pick_sound(
         self, sounds: QComboBox, title: str, change: Callable[[RoomSource, str], RoomSource]

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 class RoomSource:
     """A talker's `voice` is a sample voice or the absolute path of an audio file.
 
-    `noise` is the file that the loudspeakers play, or None for the sample station.
+    `noise` is the file that the loudspeakers play, or None for the layout's sample sound.
     """
 
     layout: Layout
