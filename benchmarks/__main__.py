@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 
-QUICK = ("paper", "enhancement", "separation", "lattice", "window", "interfaces")
+QUICK = ("real_rooms", "paper", "enhancement", "separation", "lattice", "window", "interfaces")
 SLOW = ("experiment", "soak")
 # Idle BLAS threads spin, which would count against the peers' CPU time.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}

@@ -27,7 +27,7 @@ RATE = 16000
 BLOCK = re.compile(r"(?:`([\w.-]+\.\w+)`:\n\n)?^ *```(\w*)\n(.*?)^ *```", re.M | re.S)
 # These install, test, benchmark or need a device.
 NOT_RUN = re.compile(
-    r"\b(pip|pipx|uv|venv|apt|git|cd|source|export|pytest|ruff|mypy|lint-imports|benchmarks)\b"
+    r"\b(pip|pipx|uv|venv|apt|git|cd|source|export|pytest|ruff|mypy|lint-imports|benchmarks|training)\b"
     r"|run\.py|\.ci/|--device|bssgui devices"
 )
 OUTPUT_OPTIONS = {"-o", "--output", "--report", "--plot"}

@@ -65,7 +65,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"{described} Default: {Settings.method}.",
     )
     for name, knob in KNOBS.items():
-        default = getattr(Settings, name)
+        defaults = {method: getattr(Settings(method), name) for method in METHODS}
+        first, *_ = usual = set(defaults.values())
+        each = ", ".join(f"{value} for {method}" for method, value in defaults.items())
+        default = each if len(usual) > 1 else first
         is_threshold = name == "kurtosis_threshold"
         group.add_argument(
             FLAGS[name], dest=name, type=_threshold if is_threshold else type(knob.step),
@@ -89,9 +92,8 @@ def run(arguments: argparse.Namespace) -> int:
     from bssgui.runtime.storage.documents import load_preset
 
     given = {f.name: getattr(arguments, f.name) for f in fields(Settings) if f.name in arguments}
-    settings = replace(
-        load_preset(arguments.settings) if arguments.settings else Settings(), **given
-    )
+    start = load_preset(arguments.settings) if arguments.settings else Settings()
+    settings = replace(start.with_method(given.get("method", start.method)), **given)
     wiring = Wiring(arguments.array, arguments.channels)
     protected = [Path(name) for name in (arguments.settings, arguments.array) if name]
     output = Path(arguments.output)

@@ -108,7 +108,7 @@ def test_the_initial_filter_keeps_a_talker_in_front_out_of_the_noise_estimate(n)
 def test_subtraction(seed, alpha, beta):
     spectra = gaussian(np.random.default_rng(seed), 5, 2, FRAMING.n_bins).astype(np.complex64)
     method = Gated(Settings("gated"), FRAMING, 2, np.array([[0, 0], [0.04, 0]]))
-    filters = method.filter_frames(spectra)
+    filters = method.filter_frames(spectra[:, None])
     y, z = (abs((path * spectra).sum(axis=1)) for path in (filters.primary, filters.reference))
     left = y**2 - alpha * z**2
     expected = np.where(left >= 0, np.sqrt(abs(left)), beta * y)  # Eq. 11.

@@ -223,6 +223,6 @@ def test_a_drag_of_a_slider_is_one_step_to_undo(window):
     assert window.tabs["enhance"].tuning.settings == dragged
     window.commands["Undo"].trigger()
     assert window.tabs["enhance"].tuning.settings == Settings()
-    assert window.tabs["enhance"].controls.sliders["floor"].value() == Settings.floor
+    assert window.tabs["enhance"].controls.sliders["floor"].value() == Settings().floor
     window.commands["Redo"].trigger()
     assert window.tabs["enhance"].tuning.settings == dragged

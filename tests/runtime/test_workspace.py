@@ -40,7 +40,11 @@ def test_a_version_1_workspace_opens_whole():
         Wiring("linear:0.04", (1, 3)),
         {
             "enhance": EnhanceState(
-                Settings("gated", 18.5, 1.5, 0.1), {"A": Settings()}, {}, ("input", "primary"), True
+                Settings("gated", 18.5, 1.5, 0.1),
+                {"A": Settings(floor=0.03)},
+                {},
+                ("input", "primary"),
+                True,
             ),
             "separate": SeparateState(),
         },

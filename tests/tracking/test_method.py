@@ -1,6 +1,8 @@
 """What the rest of the program relies on."""
 
 import copy
+import csv
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +13,9 @@ import bssgui
 from benchmarks.wide_scenes import RATE
 from bssgui.core.enhance.settings import Settings
 from bssgui.core.enhance.tracking.method import Tracking
+from bssgui.core.enhance.tracking.network import WEIGHTS
 from tests.transforms import analyse
+from training.split import is_held_out
 
 FRAMING = Tracking.choose_framing(RATE, low_delay=False)
 
@@ -21,13 +25,14 @@ def new_method(n_channels, framing=FRAMING, **settings):
 
 
 def flat(filters):
-    return np.concatenate([filters.primary, filters.reference, filters.noise_ratio[:, None]], 1)
+    fields = filters.primary, filters.reference, filters.noise_ratio, filters.earlier
+    return np.hstack([field.reshape(len(field), -1) for field in fields])
 
 
 @pytest.fixture(scope="module")
 def spectra(two_turns):
     """Two seconds of noise, then two of speech."""
-    return analyse(two_turns.mixture[RATE : 5 * RATE, :3], FRAMING)[:250]
+    return analyse(two_turns.mixture[RATE : 5 * RATE, :3], FRAMING)[:250, None]
 
 
 @given(cuts=st.sets(st.integers(1, 249), max_size=8))
@@ -69,7 +74,7 @@ def test_k_th_decides_the_labels_and_what_is_learnt(two_turns):
     assert right > deaf + 2
 
 
-@given(rate=st.integers(8000, 48000))
+@given(rate=st.integers(8000, 192000))
 def test_the_delay_is_within_its_limits(rate):
     assert Tracking.choose_framing(rate, low_delay=False).span <= 0.064 * rate
     assert Tracking.choose_framing(rate, low_delay=True).span <= 0.016 * rate
@@ -101,13 +106,35 @@ KINDS = "noise", "silence", "identical", "dead first", "constant", "tone", "clic
 )
 def test_any_input_gives_finite_and_bounded_output(n_channels, rate, low_delay, stretches):
     rng, framing = np.random.default_rng(0), Tracking.choose_framing(rate, low_delay)
-    method, loudest = Tracking(Settings(), framing, n_channels, np.eye(n_channels, 3)), 0
+    method, loudest = (
+        Tracking(Settings(low_delay=low_delay), framing, n_channels, np.eye(n_channels, 3)),
+        0,
+    )
     for kind, exponent in stretches:
         audio = 10.0**exponent * hostile(kind, rng, (rate, n_channels))
-        frames = analyse(audio.astype(np.float32), framing)
+        frames = analyse(audio.astype(np.float32), framing)[:, None]
         filters, decision = method.filter_frames(frames), method.close_block()
         for value in flat(filters), decision.score, decision.kurtosis, decision.steering:
             assert np.isfinite(value).all()
         gain = Tracking.gain(filters.noise_ratio, 2, 0.03)
         loudest = max(loudest, abs(frames).max())
-        assert abs((filters.primary * frames).sum(axis=1) * gain).max() <= 4 * loudest
+        primary = (filters.primary * frames[:, 0]).sum(axis=1)
+        primary[:, : filters.earlier.shape[-1]] += filters.earlier[:, 0, 0]
+        assert abs(primary * gain).max() <= 4 * loudest
+
+
+def test_each_method_has_its_own_beta_until_one_is_chosen():
+    assert (Settings().floor, Settings("gated").floor) == (0.005, 0.03)
+    assert Settings().with_method("gated") == Settings("gated")
+    assert Settings("gated").with_method("tracking") == Settings()
+    assert Settings(floor=0.2).with_method("gated").floor == 0.2
+    assert Settings(floor=0).floor == 0
+
+
+def test_the_weights_are_small_and_come_with_their_credits():
+    assert WEIGHTS.stat().st_size < 5e6
+    with WEIGHTS.with_name("credits.csv").open(encoding="utf-8") as file:
+        _, *rows = csv.reader(file)
+    assert len(rows) > 1000
+    assert all(authors and licence for _, _, authors, licence in rows)
+    assert not any(is_held_out(Path(name)) for name, *_ in rows)

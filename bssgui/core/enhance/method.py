@@ -73,8 +73,11 @@ class Method(ABC):
         """The frame sizes at this processing rate."""
 
     @abstractmethod
-    def filter_frames(self, spectra: np.ndarray) -> Filters:
-        """Take in one or more frames of the current block, `(n_frames, n_channels, n_bins)`."""
+    def filter_frames(self, streams: np.ndarray) -> Filters:
+        """Take in frames of the current block, `(n_frames, n_streams, n_channels, n_bins)`.
+
+        Only the first stream, the mixture, may decide anything.
+        """
 
     @abstractmethod
     def close_block(self) -> Decision:

@@ -26,6 +26,8 @@ class EnhanceMethod:
     """A K_th carries over only between methods that score on the same scale."""
     settings: tuple[str, ...]
     """What it reads of `Settings`, beside K_th, α, β and the rate."""
+    floor: float = 0.03
+    """Its own β. The paper's hides warbling, which a trained mask does not make."""
 
     @cached_property
     def code(self) -> "type[Method]":
@@ -36,8 +38,8 @@ class EnhanceMethod:
 METHODS = {
     "tracking": EnhanceMethod(
         "tracking.method:Tracking",
-        "Updates in every frame, so it acts at once. Removes the most noise.",
-        "blue", "▲", min_channels=1, score_scale="tracking", settings=("low_delay",),
+        "A speech network steers the array. Acts at once, and removes music and echo too.",
+        "blue", "▲", min_channels=1, score_scale="tracking", settings=("low_delay",), floor=0.005,
     ),
     "gated": EnhanceMethod(
         "paper.methods:Gated",

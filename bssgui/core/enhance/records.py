@@ -29,6 +29,9 @@ class Filters:
     noise_ratio: np.ndarray
     """Float32 `(n_frames, n_bins)`: noise against the primary path, as `Method.gain` reads it."""
     kind: FilterKind
+    earlier: np.ndarray | None = None
+    """`(n_frames, 2, n_streams, n_low_bins)`: what a filter that reaches back to earlier frames
+    adds to the primary and to the reference path."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 Imports nothing heavy: the command line reads this to print its help.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bssgui.core.enhance.methods import METHODS, EnhanceMethod
 from bssgui.core.errors import InputError
@@ -35,7 +35,8 @@ KNOBS = {
     ),
     "processing_rate": Knob(
         "Processing rate", "Hz", 8000, 48000, 1,
-        "The sample rate of the analysis. The output holds frequencies up to half of it.",
+        "The sample rate of the analysis. The output and the plots hold frequencies up to half "
+        "of it. Left alone, tracking keeps the whole band and draws 8 kHz of it.",
     ),
 }  # fmt: skip
 
@@ -51,18 +52,22 @@ FLAGS = {
 }
 
 
+class _Unset(float):
+    """A default that `Settings` replaces with its method's."""
+
+
 @dataclass(frozen=True)
 class Settings:
     """Everything that decides an enhancer's output, apart from the audio and the geometry.
 
     `kurtosis_threshold` is K_th, where None means automatic; `oversubtraction` is α and `floor`
-    is β. A `processing_rate` of None means the method's own.
+    is β. A `floor` that is left out, or a `processing_rate` of None, means the method's own.
     """
 
     method: str = next(iter(METHODS))
     kurtosis_threshold: float | None = None
     oversubtraction: float = 2.0
-    floor: float = 0.03
+    floor: float = _Unset(METHODS[method].floor)
     hangover: int = 1
     iterations: int = 30
     processing_rate: int | None = None
@@ -74,6 +79,8 @@ class Settings:
             raise InputError(f"There is no method {self.method!r}; choose {', '.join(METHODS)}.")
         if str(self.kurtosis_threshold).strip().lower() == "auto":
             object.__setattr__(self, "kurtosis_threshold", None)
+        if isinstance(self.floor, _Unset):
+            object.__setattr__(self, "floor", self.row.floor)
         check_fields(self, KNOBS)
         if self.low_delay not in (True, False):
             raise InputError(f"Low delay must be true or false, not {self.low_delay!r}.")
@@ -83,3 +90,8 @@ class Settings:
     def row(self) -> EnhanceMethod:
         """What the table says of the chosen method."""
         return METHODS[self.method]
+
+    def with_method(self, method: str) -> "Settings":
+        """The same for another method. A β that was this method's own becomes that one's."""
+        floor = Settings.floor if self.floor == self.row.floor else self.floor
+        return replace(self, method=method, floor=floor)

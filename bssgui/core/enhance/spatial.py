@@ -132,9 +132,14 @@ class PathSplitter:
 
     def _step(self, streams: np.ndarray) -> Step:
         mixture = np.ascontiguousarray(streams[:, 0])
-        filters = self.method.filter_frames(mixture)
+        filters = self.method.filter_frames(streams)
         primary = apply_weights(filters.primary, streams)
         reference = apply_weights(filters.reference, streams)
+        if filters.earlier is not None:
+            for path, added in zip(
+                (primary, reference), filters.earlier.swapaxes(0, 1), strict=True
+            ):
+                path[..., : added.shape[-1]] += added
         microphone, self._microphone = np.split(self._microphone, [len(streams) * self.framing.hop])
         paths = Paths(
             self.n_frames,

@@ -17,7 +17,7 @@ from bssgui.gui.enhance.rows import Curve, FilterRow, NrrRow, ScoreRow, block_at
 from bssgui.gui.tab import Command, Menus, TimelineTab
 from bssgui.gui.theme import Theme
 from bssgui.gui.timeline.row import Row
-from bssgui.gui.timeline.spectrogram import Spectrogram
+from bssgui.gui.timeline.spectrogram import MaskPlot, Spectrogram
 from bssgui.gui.tuning.model import Tuning
 from bssgui.gui.widgets.controls import button, check_box, label
 from bssgui.gui.widgets.fold import Fold
@@ -40,6 +40,8 @@ if TYPE_CHECKING:
 
 _LAYER_HELP = {
     "input": "What the first microphone hears.",
+    "mask": "What is taken for speech. With tracking, this is the network's answer, and it steers "
+    "the filter. With the paper's methods, it is what subtraction keeps. α and β do not change it.",
     "noise": "The reference path: the talker is cancelled, which leaves the noise.",
     "output": "The primary path after the noise estimate is subtracted.",
     "primary": "The microphones combined towards the talker, before subtraction.",
@@ -64,7 +66,8 @@ class EnhanceTab(TimelineTab):
         self._main = Curve("", "", (), ())
 
         self.spectrograms = {
-            layer: Spectrogram(title, _LAYER_HELP[layer]) for layer, title in LAYERS.items()
+            layer: (MaskPlot if layer == "mask" else Spectrogram)(title, _LAYER_HELP[layer])
+            for layer, title in LAYERS.items()
         }
         for layer, title in _FOR_AN_AUDIENCE.items():
             self.spectrograms[layer].replayed_as = title

@@ -15,6 +15,11 @@ _RANGE_DB = 60
 _BUDGET_SECONDS = 0.012
 
 
+def colour_table(colours: pg.ColorMap, shares: np.ndarray) -> list[int]:
+    red, green, blue = colours.map(shares).T[:3].astype(int)
+    return (0xFF << 24 | red << 16 | green << 8 | blue).tolist()
+
+
 class ColourScale(pg.ViewBox):
     """The colour bar. Its top follows the input, so that any recording level is seen."""
 
@@ -40,12 +45,12 @@ class ColourScale(pg.ViewBox):
     def _set_top(self, top_db: int) -> None:
         self.top_db = top_db
         shares = (LOWEST_DB + DB_PER_STEP * np.arange(256) - top_db) / _RANGE_DB + 1
-        red, green, blue = self._map.map(shares.clip(0, 1)).T[:3].astype(int)
-        self.table = (0xFF << 24 | red << 16 | green << 8 | blue).tolist()
+        self.table = colour_table(self._map, shares.clip(0, 1))
         self.setYRange(top_db - _RANGE_DB, top_db)
 
-    def fit(self, tiles: Sequence[Tile]) -> None:
-        if not tiles:
+    def fit(self, tiles: Sequence[Tile], in_decibels: bool = True) -> None:
+        self.top_hz = max((tile.top_hz for tile in tiles), default=self.top_hz)
+        if not (tiles and in_decibels):
             return
         self._peaks = {tile: self._peaks.get(tile) or _peak_db(tile) for tile in tiles}
         peak = max(self._peaks.values())
@@ -53,7 +58,6 @@ class ColourScale(pg.ViewBox):
         if peak > LOWEST_DB + 10 and not -self._slack_db < peak - self.top_db < 8:
             self._set_top(5 * round(peak / 5))
             self._slack_db = 20
-        self.top_hz = max(tile.top_hz for tile in tiles)
 
     def forget(self) -> None:
         """The next input sets the top anew."""

@@ -5,14 +5,17 @@ from math import ceil
 from typing import NamedTuple
 
 import numpy as np
+import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
+from bssgui.gui.timeline.colours import colour_table
 from bssgui.gui.timeline.row import Row
 from bssgui.runtime.session.tiles import DB_PER_STEP, LOWEST_DB, Tile
 
 STALE_OPACITY = 0.35
 _BLACK = QColor("#000004")
+_MASK_SHADES = "#000004", "#1f8a5b", "#b8f5c8"
 
 
 class _Picture(NamedTuple):
@@ -51,7 +54,7 @@ class Spectrogram(Row):
             picture = self._pictures.get(tile)
             in_view = target.intersects(area)
             if in_view and (picture is None or picture.look != look) and colours.has_time():
-                picture = _Picture(look, _scaled(tile, colours.table, look[1]))
+                picture = _Picture(look, _scaled(tile, self._table(), look[1]))
             if picture is not None:
                 pictures[tile] = picture
                 painter.setOpacity(STALE_OPACITY if stale else 1)
@@ -65,8 +68,29 @@ class Spectrogram(Row):
             if 0 <= at.x() < 1 and 0 <= at.y() < 1:
                 columns, rows = tile.pixels.shape
                 steps = int(tile.pixels[int(at.x() * columns), int(at.y() * rows)])
-                return f"{1000 * level:.0f} Hz   {LOWEST_DB + DB_PER_STEP * steps:.0f} dBFS"
+                return f"{1000 * level:.0f} Hz   {self._reading(steps)}"
         return ""
+
+    def _table(self) -> list[int]:
+        return self.canvas.colours.table
+
+    def _reading(self, pixel: int) -> str:
+        return f"{LOWEST_DB + DB_PER_STEP * pixel:.0f} dBFS"
+
+
+class MaskPlot(Spectrogram):
+    """Shares from 0 to 1, in colours of their own so that nobody reads them off the dB scale."""
+
+    def __init__(self, title: str, help_text: str) -> None:
+        super().__init__(title, help_text)
+        self.legend = ("■ 1: speech", _MASK_SHADES[-1]), ("□ 0: removed", "#c8c8d0")
+        self._shades = colour_table(pg.ColorMap(None, _MASK_SHADES), np.linspace(0, 1, 256))
+
+    def _table(self) -> list[int]:
+        return self._shades
+
+    def _reading(self, pixel: int) -> str:
+        return f"{pixel / 255:.0%} speech"
 
 
 def _scaled(tile: Tile, table: list[int], size: QSize) -> QImage:

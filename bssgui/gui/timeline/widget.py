@@ -10,7 +10,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from bssgui.gui.theme import Theme
 from bssgui.gui.timeline.canvas import TimeCanvas
 from bssgui.gui.timeline.row import Row
-from bssgui.gui.timeline.spectrogram import Spectrogram
+from bssgui.gui.timeline.spectrogram import MaskPlot, Spectrogram
 from bssgui.gui.timeline.time_axis import TimeAxis
 from bssgui.gui.timeline.view import TimeView
 from bssgui.gui.widgets.axes import style_axis
@@ -99,7 +99,8 @@ class Timeline(pg.GraphicsLayoutWidget):
         canvas.fit(width)
         self._time_axis.update()
         if pictures := [row for row in self.rows if isinstance(row, Spectrogram)]:
-            self.colours.fit([tile for tile, _ in pictures[0].tiles])
+            lead = min(pictures, key=lambda picture: isinstance(picture, MaskPlot))
+            self.colours.fit([tile for tile, _ in lead.tiles], not isinstance(lead, MaskPlot))
         for picture in pictures:
             picture.set_levels(0, self.colours.top_hz / 1000)
         heard = next((row for row in self.rows if row.replayed_as == words), self.rows[0])

@@ -31,7 +31,7 @@ class Tuning(Undoable[Settings]):
         """Each scale of scores has a K_th of its own, which is kept until it is used again."""
         self.thresholds[self.settings.row.score_scale] = self.settings.kurtosis_threshold
         threshold = self.thresholds.get(METHODS[method].score_scale)
-        self.edit(method=method, kurtosis_threshold=threshold)
+        self.adopt(replace(self.settings.with_method(method), kurtosis_threshold=threshold))
 
     def reset(self) -> None:
         self.thresholds = {}

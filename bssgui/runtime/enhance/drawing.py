@@ -4,47 +4,58 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from bssgui.core.enhance.settings import Settings
 from bssgui.core.enhance.spatial import Paths, Step
 from bssgui.core.enhance.subtraction import Subtracted
 from bssgui.core.spectra import apply_weights
 from bssgui.core.stft import Framing
 from bssgui.core.synthesis import Synthesiser
 from bssgui.runtime.enhance.views import Detail
-from bssgui.runtime.session.tiles import Tile, make_tile
+from bssgui.runtime.session.tiles import Tile, make_share_tile, make_tile, speech_bins
 
 SECOND_ORDER = ("second-order speech", "second-order noise")
 
 
-def step_tiles(
-    step: Step, framing: Framing, layers: Collection[str], offset: float = 0
-) -> dict[str, Tile]:
-    """The layers that α and β do not change, and that need no more than this step."""
-    spectra = {"input": step.spectra[:, 0], "noise": step.reference}
-    spectra["primary"] = step.paths.primary[:, 0]
-    return {
-        layer: make_tile(spectra[layer], step.paths.first_frame, framing, offset)
-        for layer in spectra.keys() & layers
-    }
+class LayerPainter:
+    """Draws the layers of a run that starts at `offset` seconds."""
 
+    def __init__(self, settings: Settings, framing: Framing, offset: float = 0) -> None:
+        self._gain, self._framing, self._offset = settings.row.code.gain, framing, offset
+        # A wide band would squeeze the speech into a few rows, so it is drawn only when asked for.
+        self._n_bins = None if settings.processing_rate else speech_bins(framing)
 
-def second_order_tiles(
-    block: Sequence[Step], framing: Framing, offset: float = 0
-) -> dict[str, Tile]:
-    """The outputs that a whole block was scored on."""
-    end = block[-1].block_end
-    weights = end.decision.second_order if end else None
-    if weights is None:
-        outputs = [
-            np.concatenate([step.paths.primary[:, 0] for step in block]),
-            np.concatenate([step.reference for step in block]),
-        ]
-    else:
-        spectra = np.concatenate([step.spectra for step in block])
-        outputs = [apply_weights(each, spectra) for each in weights]
-    return {
-        layer: make_tile(output, block[0].paths.first_frame, framing, offset)
-        for layer, output in zip(SECOND_ORDER, outputs, strict=True)
-    }
+    def tile(self, spectra: np.ndarray, first_frame: int) -> Tile:
+        return make_tile(spectra[:, : self._n_bins], first_frame, self._framing, self._offset)
+
+    def step_tiles(self, step: Step, layers: Collection[str]) -> dict[str, Tile]:
+        """The layers that α and β do not change, and that need no more than this step."""
+        paths = step.paths
+        spectra = {"input": step.spectra[:, 0], "noise": step.reference}
+        spectra["primary"] = paths.primary[:, 0]
+        tiles = {
+            name: self.tile(spectra[name], paths.first_frame) for name in spectra.keys() & layers
+        }
+        if "mask" in layers:
+            mask = self._gain(paths.noise_ratio[:, : self._n_bins], Settings.oversubtraction, 0)
+            tiles["mask"] = make_share_tile(mask, paths.first_frame, self._framing, self._offset)
+        return tiles
+
+    def second_order_tiles(self, block: Sequence[Step]) -> dict[str, Tile]:
+        """The outputs that a whole block was scored on."""
+        end = block[-1].block_end
+        weights = end.decision.second_order if end else None
+        if weights is None:
+            outputs = [
+                np.concatenate([step.paths.primary[:, 0] for step in block]),
+                np.concatenate([step.reference for step in block]),
+            ]
+        else:
+            spectra = np.concatenate([step.spectra for step in block])
+            outputs = [apply_weights(each, spectra) for each in weights]
+        return {
+            layer: self.tile(output, block[0].paths.first_frame)
+            for layer, output in zip(SECOND_ORDER, outputs, strict=True)
+        }
 
 
 def block_detail(step: Step, framing: Framing) -> Detail:

@@ -12,10 +12,9 @@ from bssgui.core.enhance.settings import Settings
 from bssgui.core.enhance.spatial import Step
 from bssgui.runtime.enhance.drawing import (
     SECOND_ORDER,
+    LayerPainter,
     Sounds,
     block_detail,
-    second_order_tiles,
-    step_tiles,
 )
 from bssgui.runtime.enhance.loudness import loudness, matching_gain
 from bssgui.runtime.enhance.stage import EnhanceStage
@@ -30,7 +29,7 @@ from bssgui.runtime.enhance.views import (
 )
 from bssgui.runtime.jobs.threads import Notices
 from bssgui.runtime.session.consumers import Arrival, Processed
-from bssgui.runtime.session.tiles import HISTORY_SECONDS, Strip, Tile, make_tile
+from bssgui.runtime.session.tiles import HISTORY_SECONDS, Strip, Tile
 
 _BATCH_SECONDS = 0.1
 _MOST_BEHIND_SECONDS = 3.0
@@ -157,16 +156,15 @@ class LiveEnhancement(Enhancement):
             self._learner.shutdown(cancel_futures=True)
 
     def _draw(self, run: _Run, progress: Progress, request: EnhanceRequest) -> None:
-        step, framing = progress.step, run.framing
-        tiles = step_tiles(step, framing, request.layers, run.start)
-        tiles["output"] = make_tile(
-            progress.output.spectra, step.paths.first_frame, framing, run.start
-        )
+        step = progress.step
+        painter = LayerPainter(run.stage.splitter.method.settings, run.framing, run.start)
+        tiles = painter.step_tiles(step, request.layers)
+        tiles["output"] = painter.tile(progress.output.spectra, step.paths.first_frame)
         run.block.append(step)
         if step.block_end:
             whole = run.block[0].paths.first_frame == step.block_end.first_frame
             if whole and not request.layers.isdisjoint(SECOND_ORDER):
-                tiles |= second_order_tiles(run.block, framing, run.start)
+                tiles |= painter.second_order_tiles(run.block)
             run.block = []
         for layer, tile in tiles.items():
             self._strips[layer].append(tile)

@@ -13,7 +13,7 @@ from bssgui.runtime.enhance.drawing import Sounds
 from bssgui.runtime.enhance.loudness import STRETCH_SECONDS, loudness
 from bssgui.runtime.enhance.segments import Segment, SegmentedRun
 from bssgui.runtime.enhance.views import Shown
-from bssgui.runtime.session.tiles import Tile, make_tile
+from bssgui.runtime.session.tiles import Tile
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ def render(
     tiles = {layer: segment.tiles[layer] for layer in layers}
     if "output" in layers:
         spectra = output.spectra[: segment.n_frames]
-        tiles["output"] = [make_tile(spectra, paths.first_frame, framing)]
+        tiles["output"] = [run.painter.tile(spectra, paths.first_frame)]
     cleaned = output.audio[own, 0]
     sounds = Sounds(framing).push(paths, output) if audible else {}
     return Rendering(

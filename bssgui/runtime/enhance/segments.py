@@ -14,9 +14,8 @@ from bssgui.core.enhance.settings import Settings
 from bssgui.core.enhance.spatial import BlockEnd, Paths, PathSplitter, Step
 from bssgui.runtime.enhance.drawing import (
     SECOND_ORDER,
+    LayerPainter,
     block_detail,
-    second_order_tiles,
-    step_tiles,
 )
 from bssgui.runtime.enhance.views import Detail
 from bssgui.runtime.inputs.decode_cache import DecodeCache
@@ -92,6 +91,7 @@ class SegmentedRun:
 
     def __init__(self, splitter: PathSplitter, decoded: DecodeCache, duration: float) -> None:
         self.framing = splitter.framing
+        self.painter = LayerPainter(splitter.method.settings, splitter.framing)
         self.positions = splitter.method.positions
         self.n_streams = splitter.n_streams
         self.decoded = decoded
@@ -103,7 +103,7 @@ class SegmentedRun:
         self._block_start = splitter.block_start
         self._cursor: _Cursor | None = None
         self._checkpoints = [_Cursor(0, splitter, [])]
-        megabytes_each = 0.3 + 0.03 * splitter.method.n_channels**2
+        megabytes_each = 0.6 + 0.07 * splitter.method.n_channels**2
         megabytes = megabytes_each * duration / self._seconds_each
         self._checkpoint_every = max(5, int(megabytes / _CHECKPOINTS_MEGABYTES))
 
@@ -149,11 +149,11 @@ class SegmentedRun:
         block: list[Step] = []
         own = steps if self._cursor is None else steps[:-1]
         for step in own:
-            drawn = step_tiles(step, self.framing, layers)
+            drawn = self.painter.step_tiles(step, layers)
             block.append(step)
             if step.block_end:
                 if not layers.isdisjoint(SECOND_ORDER):
-                    drawn |= second_order_tiles(block, self.framing)
+                    drawn |= self.painter.second_order_tiles(block)
                 block = []
             for layer in drawn.keys() & layers:
                 tiles[layer].append(drawn[layer])

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from bssgui.audio.limits import MIN_RATE
 from bssgui.audio.resampling import Resampler
 from bssgui.core.enhance.pipeline import Pipeline, Progress
 from bssgui.core.enhance.records import Block
@@ -70,10 +71,9 @@ class EnhanceStage(Stage):
 @cache
 def warm_up(method: str) -> None:
     """Compile or load every kernel of a method, so that live audio never waits for one."""
-    kind = Settings(method).row.code
-    shape = (round(1.1 * kind.block_seconds * kind.default_rate), 1, 2)
+    shape = (round(1.1 * Settings(method).row.code.block_seconds * MIN_RATE), 1, 2)
     noise = np.random.default_rng(0).standard_normal(shape, np.float32)
-    stage = EnhanceStage(Settings(method), kind.default_rate, Microphones((0, 1)))
+    stage = EnhanceStage(Settings(method), MIN_RATE, Microphones((0, 1)))
     for threshold in (1000, 0, 0):
         stage.splitter.method.settings = Settings(method, threshold, iterations=1)
         stage.push(noise)

@@ -24,6 +24,7 @@ PINS = ("A", "B")
 
 LAYERS = {
     "input": "Input",
+    "mask": "Speech mask",
     "noise": "Noise estimate",
     "output": "Output",
     "primary": "Primary path",
@@ -44,7 +45,7 @@ class EnhanceRequest:
     """`lanes` are the settings to run, by name. `MAIN` is seen and heard; the rest are curves."""
 
     lanes: Mapping[str, Settings] = field(default_factory=lambda: {MAIN: Settings()})
-    layers: frozenset[str] = frozenset(("input", "noise", "output"))
+    layers: frozenset[str] = frozenset(("input", "mask", "output"))
     match_loudness_to: str | None = None
     """A lane whose loudness the output is played at."""
 
@@ -75,10 +76,10 @@ def spatial_part(settings: Settings) -> Settings:
 
 def comparisons(settings: Settings) -> dict[str, Settings]:
     """The other methods at the same α and β. A K_th goes only to those on its scale."""
-    own = Settings(oversubtraction=settings.oversubtraction, floor=settings.floor)
+    own = Settings(settings.method, oversubtraction=settings.oversubtraction, floor=settings.floor)
     scale = settings.row.score_scale
     return {
-        method: replace(settings if row.score_scale == scale else own, method=method)
+        method: (settings if row.score_scale == scale else own).with_method(method)
         for method, row in METHODS.items()
         if method != settings.method
     }

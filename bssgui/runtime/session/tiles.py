@@ -18,7 +18,7 @@ _SPEECH_TOP_HZ = 8000
 
 @dataclass(frozen=True, eq=False)
 class Tile:
-    """`pixels` are `(n_columns, n_rows)` levels in steps above `LOWEST_DB`, lowest pitch first."""
+    """Pixels are `(n_columns, n_rows)`, lowest pitch first: steps above `LOWEST_DB`, or a mask."""
 
     start: float
     end: float
@@ -26,26 +26,49 @@ class Tile:
     pixels: np.ndarray
 
 
+def speech_bins(framing: "Framing") -> int:
+    return round(_SPEECH_TOP_HZ * framing.n_fft / framing.rate) + 1
+
+
 def make_tile(spectra: np.ndarray, first_frame: int, framing: "Framing", offset: float = 0) -> Tile:
     """Draw `(n_frames, n_bins)` spectra in dBFS per bin: a full-scale sine reads 0."""
-    window = framing.analysis_window
-    bins_per_row = max(spectra.shape[1] // _MOST_ROWS, 1)
-    used = (spectra.shape[1] - 1) // bins_per_row * bins_per_row
-    powers = np.square(np.abs(spectra))  # `spectra.power` would load Numba before the window.
-    levels = powers[:, 1 : used + 1 : bins_per_row] + np.float32(1e-30)
-    for other in range(2, bins_per_row + 1):
-        levels += powers[:, other : used + 1 : bins_per_row]
+    # `spectra.power` would load Numba before the window.
+    levels, bins_per_row = _in_rows(np.square(np.abs(spectra)))
     np.log10(levels, out=levels)
-    full_scale_db = 10 * np.log10(bins_per_row * (window.sum() / 2) ** 2)
+    full_scale_db = 10 * np.log10(bins_per_row * (framing.analysis_window.sum() / 2) ** 2)
     levels *= np.float32(10 / DB_PER_STEP)
     levels += np.float32(0.5 - (full_scale_db + LOWEST_DB) / DB_PER_STEP)
+    return _placed(levels, bins_per_row, first_frame, framing, offset)
+
+
+def make_share_tile(
+    shares: np.ndarray, first_frame: int, framing: "Framing", offset: float
+) -> Tile:
+    """Draw values from 0 to 1 as pixels from 0 to 255."""
+    sums, bins_per_row = _in_rows(shares)
+    return _placed(sums * (255 / bins_per_row) + 0.5, bins_per_row, first_frame, framing, offset)
+
+
+def _in_rows(values: np.ndarray) -> tuple[np.ndarray, int]:
+    """The sum of each row's bins, and how many those are."""
+    bins_per_row = max(values.shape[1] // _MOST_ROWS, 1)
+    used = (values.shape[1] - 1) // bins_per_row * bins_per_row
+    sums = values[:, 1 : used + 1 : bins_per_row] + np.float32(1e-30)
+    for other in range(2, bins_per_row + 1):
+        sums += values[:, other : used + 1 : bins_per_row]
+    return sums, bins_per_row
+
+
+def _placed(
+    levels: np.ndarray, bins_per_row: int, first_frame: int, framing: "Framing", offset: float
+) -> Tile:
     # A column is drawn around its window's peak, which is before the frame's end.
-    first_sample = (first_frame + 0.5) * framing.hop - (framing.n_fft - int(window.argmax()))
-    start = offset + first_sample / framing.rate
+    after_peak = framing.n_fft - int(framing.analysis_window.argmax())
+    start = offset + ((first_frame + 0.5) * framing.hop - after_peak) / framing.rate
     return Tile(
         start,
-        start + len(spectra) * framing.frame_seconds,
-        used * framing.rate / framing.n_fft,
+        start + len(levels) * framing.frame_seconds,
+        levels.shape[1] * bins_per_row * framing.rate / framing.n_fft,
         levels.clip(0, 255, out=levels).astype(np.uint8),
     )
 
@@ -58,7 +81,7 @@ class WaveformPainter:
 
         hop = 16 * round(rate / 1000)
         self._analyser = Analyser(Framing(rate, 4 * hop, hop, 4 * hop), n_channels)
-        self._n_bins = round(_SPEECH_TOP_HZ * 4 * hop / rate) + 1
+        self._n_bins = speech_bins(self._analyser.framing)
         self._start, self._n_frames = start, 0
 
     def push(self, chunk: np.ndarray) -> list[Tile]:

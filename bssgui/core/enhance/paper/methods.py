@@ -65,7 +65,8 @@ class BlockMethod(Method):
         hop = next_fast_len(round(_HOP_SECONDS * rate), real=True)
         return Framing(rate, 4 * hop, hop, 4 * hop)
 
-    def filter_frames(self, spectra: np.ndarray) -> Filters:
+    def filter_frames(self, streams: np.ndarray) -> Filters:
+        spectra = np.ascontiguousarray(streams[:, 0])
         self._frames.append(spectra)
         primary, reference = self._separation.primary, self._separation.reference
         noise, speech = (power(apply_weights(path, spectra)) for path in (reference, primary))

@@ -1,4 +1,4 @@
-"""The tracking method: second-order ICA and spatial subtraction, updated in every frame."""
+"""The tracking method: a speech network steers second-order ICA and spatial subtraction."""
 
 import numpy as np
 from scipy import fft
@@ -6,82 +6,85 @@ from scipy import fft
 from bssgui.core.enhance.method import Method
 from bssgui.core.enhance.records import Decision, FilterKind, Filters
 from bssgui.core.enhance.settings import Settings
-from bssgui.core.enhance.tracking.frames import new_tracker, track
-from bssgui.core.enhance.tracking.presence import VOICE_BAND_HZ, WINDOW_SECONDS, AutoThreshold
+from bssgui.core.enhance.tracking.bands import N_BINS
+from bssgui.core.enhance.tracking.echo import N_ECHO_BINS
+from bssgui.core.enhance.tracking.filters import write_filters
+from bssgui.core.enhance.tracking.network import Network
+from bssgui.core.enhance.tracking.presence import AUTO_THRESHOLD, VOICE_BAND_HZ, WINDOW_SECONDS
+from bssgui.core.enhance.tracking.tracker import Tracker
 from bssgui.core.stft import Framing
 
-_STEERING_SNR, _LEAST_STEERING_SHARE = 1.0, 0.25
+_STEERING_SHARE, _LEAST_STEERING_BINS = 0.3, 0.25
+_N_MARKS = 25
 
 
 class Tracking(Method):
     """Follows one covariance for the noise and one for the talker."""
 
-    default_rate = 16000
+    default_rate = 192000
     block_seconds = WINDOW_SECONDS
 
     def __init__(
         self, settings: Settings, framing: Framing, n_channels: int, positions: np.ndarray | None
     ) -> None:
         super().__init__(settings, framing, n_channels, positions)
-        self._tracker = new_tracker(framing, n_channels)
-        self._auto_threshold = AutoThreshold()
+        self._tracker = Tracker(framing, n_channels, Network(n_channels, settings.low_delay))
         self._kind = FilterKind.INITIAL
-        self._n_heard = 0
 
     @staticmethod
     def choose_framing(rate: int, low_delay: bool) -> Framing:
-        hop = fft.prev_fast_len(rate * (8 if low_delay else 16) // 1000, real=True)
-        return Framing(rate, hop * (6 if low_delay else 4), hop, hop * (2 if low_delay else 4))
+        hop = fft.prev_fast_len(rate * (8 if low_delay else 16) // 1000)
+        return Framing(rate, hop * (8 if low_delay else 4), hop, hop * (2 if low_delay else 4))
 
     @property
     def _threshold(self) -> float:
         threshold = self.settings.kurtosis_threshold
-        return self._auto_threshold.value if threshold is None else float(threshold)
+        return AUTO_THRESHOLD if threshold is None else float(threshold)
 
-    def filter_frames(self, spectra: np.ndarray) -> Filters:
-        spectra = np.ascontiguousarray(spectra, np.complex64)
-        primary, reference = np.empty((2, *spectra.shape), np.complex64)
-        noise_ratio = np.empty(spectra[:, 0].shape, np.float32)
-        track(self._tracker, self._threshold, spectra, primary, reference, noise_ratio)
-        if self.n_channels == 1:
-            # One microphone has no null: its noise estimate is what subtraction takes away.
-            reference[:, 0] = 1 - self.gain(noise_ratio, Settings.oversubtraction, 0)
-        return Filters(primary, reference, noise_ratio, self._kind)
+    def filter_frames(self, streams: np.ndarray) -> Filters:
+        n_frames, n_streams, n_channels, n_bins = streams.shape
+        weights = np.empty((n_frames, 2, n_channels, n_bins), np.complex64)
+        earlier = np.empty((n_frames, 2, n_streams, min(n_bins, N_ECHO_BINS)), np.complex64)
+        mask, start = np.empty((n_frames, n_bins), np.float32), 0
+        for tracked in self._tracker.push(streams, self._threshold):
+            these = slice(start, start := start + len(tracked.gains))
+            outputs = weights[these], earlier[these], mask[these]
+            write_filters(tracked.rows, tracked.gains, tracked.parts, tracked.echo, *outputs)
+        # At the default α of 2, `gain` turns this back into the mask.
+        noise_ratio = (1 - mask) / (2 * mask + np.float32(1e-6))
+        return Filters(weights[:, 0], weights[:, 1], noise_ratio, self._kind, earlier)
 
     def close_block(self) -> Decision:
-        tracker = self._tracker
-        n_heard = int(tracker.status[0]["n_heard"])
-        count, self._n_heard = n_heard - self._n_heard, n_heard
-        second, fourth = tracker.moments
-        # Of the real part, as in the paper.
-        kurtosis = np.where(second > 0, 1.5 * count * fourth / (second**2 + 1e-100) - 3, 0)
-        tracker.moments[:] = 0
-        score = float(tracker.status[0]["score"]) if count else 0.0
-        threshold = self._threshold
+        score, threshold = self._tracker.presence.score(), self._threshold
         voiced = score >= threshold
-        if count:
-            self._auto_threshold.update(score)
         if voiced:
             self._kind = FilterKind.SECOND_ORDER
         elif self._kind != FilterKind.INITIAL:
             self._kind = FilterKind.HELD
-        steering = self._steering() if self.positions is not None else None
-        return Decision(score, threshold, voiced, kurtosis, steering)
+        kurtosis, kept = self._tracker.presence.close_block()
+        steering = None if self.positions is None else self._in_all_bins(self._steering(kept))
+        return Decision(score, threshold, voiced, self._in_all_bins(kurtosis), steering)
 
     @staticmethod
     def explain(kurtosis: np.ndarray, frequencies: np.ndarray) -> tuple[np.ndarray, str]:
         low, high = np.searchsorted(frequencies, VOICE_BAND_HZ)
-        return low + np.argsort(kurtosis[:, low:high].max(axis=0))[-25:], (
-            "K_s follows the kurtosis from {} to {} Hz, where the highest are marked. Loud and "
-            "pitched sound counts most.".format(*VOICE_BAND_HZ)
+        return low + np.argsort(kurtosis[0, low:high])[-_N_MARKS:], (
+            "Output 1 is what the speech mask keeps, over steady noise for output 2, which "
+            "it removes. K_s is its kurtosis from {} to {} Hz as a whole.".format(*VOICE_BAND_HZ)
         )
 
-    def _steering(self) -> np.ndarray:
+    def _steering(self, kept: np.ndarray) -> np.ndarray:
         """Zero in the bins that have held little of the talker, where it would point anywhere."""
-        planes, usual = self._tracker.pencil.mixing[0], self._tracker.components.usual
+        planes = self._tracker.components.pencil.mixing[0]
         image = planes[:, 0] + 1j * planes[:, 1]
-        known = usual >= min(_STEERING_SNR, np.quantile(usual, 1 - _LEAST_STEERING_SHARE))
+        known = kept >= min(_STEERING_SHARE, np.quantile(kept, 1 - _LEAST_STEERING_BINS))
         return known * image * image[0].conj() / (abs(image[0]) ** 2 + 1e-60)
+
+    def _in_all_bins(self, curves: np.ndarray) -> np.ndarray:
+        """The input's band may be narrower or wider than the network's."""
+        result = np.zeros((len(curves), self.framing.n_bins), curves.dtype)
+        result[:, :N_BINS] = curves[:, : self.framing.n_bins]
+        return result
 
     @staticmethod
     def gain(noise_ratio: np.ndarray, oversubtraction: float, floor: float) -> np.ndarray:

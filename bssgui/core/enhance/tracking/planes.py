@@ -1,6 +1,6 @@
 """Small complex vectors and matrices, one for each bin, with the bins innermost for SIMD.
 
-A vector is float64 `(n_channels, 2, n_bins)`, with the real and imaginary planes apart, and a
+A vector is `(n_channels, 2, n_bins)`, with the real and imaginary planes apart, and a
 matrix is a stack of row vectors. Only the lower triangle of a covariance is kept.
 """
 
@@ -13,7 +13,7 @@ from bssgui.core.kernel import kernel
 def multiply(matrix: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
     """out = matrix · vector."""
     n_channels, _, n_bins = vector.shape
-    for i in range(n_channels):
+    for i in range(len(matrix)):
         for f in range(n_bins):
             out[i, 0, f] = out[i, 1, f] = 0.0
         for j in range(n_channels):
@@ -26,17 +26,36 @@ def multiply(matrix: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
 
 @kernel
 def accumulate(
-    covariance: np.ndarray, keep: np.ndarray, weight: np.ndarray, vector: np.ndarray
+    covariance: np.ndarray, keep: float, weights: np.ndarray, vectors: np.ndarray
 ) -> None:
-    """covariance = keep · covariance + weight · vector · vectorᴴ."""
-    n_channels, _, n_bins = vector.shape
+    """covariance = keep · covariance + Σ weight · vector · vectorᴴ, over some float32 frames."""
+    n_frames, n_channels, _, n_bins = vectors.shape
+    total, kept = np.empty((2, n_bins), np.float32), np.float32(keep)
     for i in range(n_channels):
         for j in range(i + 1):
             for f in range(n_bins):
-                a, b, c, d = vector[i, 0, f], vector[i, 1, f], vector[j, 0, f], vector[j, 1, f]
-                old, new = keep[f], weight[f]
-                covariance[i, j, 0, f] = old * covariance[i, j, 0, f] + new * (a * c + b * d)
-                covariance[i, j, 1, f] = old * covariance[i, j, 1, f] + new * (b * c - a * d)
+                total[0, f] = total[1, f] = 1e-25  # Not zero, since denormal numbers are slow.
+            for t in range(n_frames):
+                for f in range(n_bins):
+                    a, b = weights[t, f] * vectors[t, i, 0, f], weights[t, f] * vectors[t, i, 1, f]
+                    c, d = vectors[t, j, 0, f], vectors[t, j, 1, f]
+                    total[0, f] += a * c + b * d
+                    total[1, f] += b * c - a * d
+            for part in range(2):
+                for f in range(n_bins):
+                    covariance[i, j, part, f] = kept * covariance[i, j, part, f] + total[part, f]
+
+
+@kernel
+def mean_power(vectors: np.ndarray) -> np.ndarray:
+    """Float32 `(n_frames, n_bins)`, over the channels."""
+    n_frames, n_channels, _, n_bins = vectors.shape
+    power, share = np.zeros((n_frames, n_bins), np.float32), np.float32(1 / n_channels)
+    for t in range(n_frames):
+        for i in range(n_channels):
+            for f in range(n_bins):
+                power[t, f] += share * (vectors[t, i, 0, f] ** 2 + vectors[t, i, 1, f] ** 2)
+    return power
 
 
 @kernel

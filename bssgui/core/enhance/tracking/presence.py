@@ -1,82 +1,84 @@
-"""Whether somebody talks: the kurtosis of the talker's component over the last second."""
+"""Whether somebody talks: the kurtosis of the talker's component over the last second.
 
-from collections import deque
-from statistics import median
-from typing import NamedTuple
+Kurtosis ignores level, so a faint remnant of music would score as high as a voice. What is scored
+is therefore the masked component plus Gaussian noise, 5 dB below what the mask took away.
+"""
+
+from typing import Any
 
 import numpy as np
 
-from bssgui.core.enhance.tracking.curves import ONE, ZERO, ramp
+from bssgui.core.enhance.tracking.bands import N_BINS, bins
 from bssgui.core.kernel import kernel
-from bssgui.core.stft import Framing
 
 WINDOW_SECONDS = 1.0
-VOICE_BAND_HZ = (90, 1500)
-# Clatter is as peaky as speech, so peaks count in full only in frames that fit a pitch.
-_UNVOICED_FIT, _VOICED_FIT = 0.18, 0.35
-_UNVOICED_PEAK = np.float32(8)
-# A surge may be the talker, so only this much of it is divided out.
-_LARGEST_SURGE = np.float32(2)
-# Of the first window. Until then too little has been heard for the powers to mean anything.
-_SETTLING_SHARE = 0.35
-# Brings the score to the range of the paper's, so that one K_th control serves every method.
-_SCALE = 10.0
-_GAUSSIAN_KURTOSIS = 2.0
-
-_FIRST_NOISE_SCORE, _HEADROOM, _MARGIN, _HIGHEST_THRESHOLD = 5.0, 2.0, 2.5, 16.0
-_MEMORY_BLOCKS = 7
-
-
-class Presence(NamedTuple):
-    history: np.ndarray
-    """`(n_frames, n_voice_bins)`: a ring of the component's latest powers."""
-    moments: np.ndarray
-    first_bin: int
-
-
-def new_presence(framing: Framing) -> Presence:
-    low, high = np.searchsorted(framing.frequencies, VOICE_BAND_HZ).tolist()
-    history = np.ones((int(WINDOW_SECONDS / framing.frame_seconds), high - low), np.float32)
-    return Presence(history, np.zeros((2, high - low), np.float32), low)
+AUTO_THRESHOLD = 10.0
+_NOISE_SHARE = 0.3
+VOICE_BAND_HZ = (90, 4000)
+_LOW, _HIGH = bins(*VOICE_BAND_HZ).start, bins(*VOICE_BAND_HZ).stop
 
 
 @kernel
-def kurtosis_score(
-    presence: Presence, index: int, power: np.ndarray, surge: np.ndarray, fit: np.float32
-) -> float:
-    """Take in frame `index`. Returns K_s: the excess kurtosis, with loud bins counting more."""
-    history, moments, first_bin = presence
-    n_frames, n_bins = history.shape
-    unvoiced, newest = ONE - ramp(fit, _UNVOICED_FIT, _VOICED_FIT), history[index % n_frames]
-    power, surge = power[first_bin:], surge[first_bin:]
-    settled = index >= _SETTLING_SHARE * n_frames
-    for f in range(n_bins):
-        level = power[f] / min(surge[f], _LARGEST_SURGE) if settled else ONE
-        newest[f] = (ONE - unvoiced) * level + unvoiced * min(level, _UNVOICED_PEAK)
-        moments[0, f] = moments[1, f] = ZERO
-    for t in range(n_frames):
-        for f in range(n_bins):
-            moments[0, f] += history[t, f]
-            moments[1, f] += history[t, f] * history[t, f]
-    total = weights = 1e-30
-    for f in range(n_bins):
-        second = moments[0, f] + 1e-9
-        weight = np.sqrt(second * np.sqrt(second))
-        total += weight * n_frames * moments[1, f] / (second * second)
-        weights += weight
-    return max(_SCALE * (total / weights - _GAUSSIAN_KURTOSIS), 0.0)
+def _excess(total: Any, second: Any, fourth: Any) -> Any:
+    """The excess kurtosis of the real part, as in the paper, given the mean power and squared power
+    that a mask has kept of a complex signal whose power was `total`."""
+    # Cumulants of independent signals add, and a Gaussian's fourth is zero.
+    return (1.5 * fourth - 3 * second**2) / (
+        (second + _NOISE_SHARE * (total - second)) ** 2 + 1e-200
+    )
 
 
-class AutoThreshold:
-    """Keeps K_th a little above the scores of the latest blocks that fell short of it."""
+class Presence:
+    def __init__(self, frame_seconds: float) -> None:
+        self._n_frames = self._n_in_block = 0
+        self._by_frame = np.zeros((round(WINDOW_SECONDS / frame_seconds), 3))
+        self._by_bin = np.zeros((5, N_BINS))
 
-    def __init__(self) -> None:
-        self._noise_scores = deque([_FIRST_NOISE_SCORE], maxlen=_MEMORY_BLOCKS)
+    def push(self, power: np.ndarray, mask: np.ndarray) -> None:
+        """The component's power and its mask, both `(n_frames, N_BINS)`."""
+        _add_moments(power, mask, self._n_frames, self._by_frame, self._by_bin)
+        self._n_frames += len(power)
+        self._n_in_block += len(power)
 
-    @property
-    def value(self) -> float:
-        return min(_HEADROOM * median(self._noise_scores) + _MARGIN, _HIGHEST_THRESHOLD)
+    def score(self, n_frames: int | None = None) -> float:
+        """K_s, of all the values in the voice band together: in the window, or its last frames."""
+        return _score(self._by_frame, self._n_frames, n_frames or len(self._by_frame))
 
-    def update(self, score: float) -> None:
-        if score < self.value:
-            self._noise_scores.append(score)
+    def close_block(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each bin since the last call: the kurtoses of what is scored and of what the mask
+        took away, and the share of the power that it kept."""
+        total, kept, kept_squares, lost, lost_squares = self._by_bin / max(self._n_in_block, 1)
+        self._by_bin[:] = self._n_in_block = 0
+        excess = _excess.py_func  # type: ignore[attr-defined]
+        kurtoses = excess(total, kept, kept_squares), excess(lost, lost, lost_squares)
+        return np.stack(kurtoses), kept / (total + 1e-100)
+
+
+@kernel
+def _score(by_frame: np.ndarray, end: int, n_frames: int) -> float:
+    total = second = fourth = 0.0
+    for t in range(end - n_frames, end):
+        row = by_frame[t % len(by_frame)]
+        total, second, fourth = total + row[0], second + row[1], fourth + row[2]
+    return max(_excess(total / n_frames, second / n_frames, fourth / n_frames), 0.0)
+
+
+@kernel
+def _add_moments(
+    power: np.ndarray, mask: np.ndarray, first: int, by_frame: np.ndarray, by_bin: np.ndarray
+) -> None:
+    for t in range(len(power)):
+        for f in range(N_BINS):
+            whole = np.float64(power[t, f])
+            kept, lost = whole * mask[t, f] ** 2, whole * (1 - mask[t, f]) ** 2
+            by_bin[0, f] += whole
+            by_bin[1, f] += kept
+            by_bin[2, f] += kept * kept
+            by_bin[3, f] += lost
+            by_bin[4, f] += lost * lost
+        total = second = fourth = 0.0
+        for f in range(_LOW, _HIGH):
+            kept = np.float64(power[t, f]) * mask[t, f] ** 2
+            total, second, fourth = total + power[t, f], second + kept, fourth + kept * kept
+        row, count = by_frame[(first + t) % len(by_frame)], _HIGH - _LOW
+        row[0], row[1], row[2] = total / count, second / count, fourth / count
