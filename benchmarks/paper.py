@@ -18,8 +18,8 @@ import bssgui
 from benchmarks.wide_scenes import RATE, RECORDED, recorded_scene
 from bssgui.audio.resampling import resample
 from bssgui.core.enhance.methods import METHODS
+from bssgui.core.enhance.paper.block import to_planes
 from bssgui.core.enhance.paper.higher_order import STEP_SIZE, higher_order_ica
-from bssgui.core.enhance.paper.planes import to_planes
 
 ITERATIONS = 30
 

@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 
 from bssgui.core.enhance.paper.alignment import speech_first
 from bssgui.core.enhance.paper.beamformers import initial_separation, steer
+from bssgui.core.enhance.paper.block import to_planes
 from bssgui.core.enhance.paper.higher_order import higher_order_ica
 from bssgui.core.enhance.paper.methods import Gated
-from bssgui.core.enhance.paper.planes import separate, to_planes
 from bssgui.core.enhance.paper.score import kurtosis, kurtosis_score
 from bssgui.core.enhance.paper.second_order import second_order_ica
 from bssgui.core.enhance.settings import Settings
+from bssgui.core.planes import demix
 from bssgui.core.stft import Analyser, Framing
 from tests.transforms import analyse, synthesise
 
@@ -64,7 +65,7 @@ def test_second_order_ica_and_its_score(seed, n, n_frames):
     y = (expected @ block).real
     kurtoses = (y**4).mean(axis=2) / (y**2).mean(axis=2) ** 2 - 3  # Eq. 12.
     gaps = [max(abs(a - b) for a in row for b in row) for row in kurtoses]
-    score = kurtosis_score(kurtosis(separate(demixing, planes)))
+    score = kurtosis_score(kurtosis(demix(demixing, planes)))
     assert score == pytest.approx(np.mean(sorted(gaps)[-25:]), rel=1e-4)  # Eq. 13.
 
 
@@ -81,7 +82,7 @@ def test_higher_order_ica(seed, n, n_frames, iterations):
 def test_the_sparse_source_is_found_and_put_first(n):
     planes, _, mixing = mixed(0, n)
     demixing = higher_order_ica(planes, second_order_ica(planes, 3), 30)
-    heard = abs(speech_first(demixing, separate(demixing, planes))[0] @ mixing) ** 2
+    heard = abs(speech_first(demixing, demix(demixing, planes))[0] @ mixing) ** 2
     assert np.mean(heard[:, :, 0].argmax(axis=1) == 0) > 0.95
     assert np.median(heard[:, 1:, 0].sum(axis=1) / heard[:, 1:, 1:].sum(axis=(1, 2))) < 0.01
 

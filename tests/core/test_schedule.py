@@ -7,12 +7,13 @@ import pytest
 
 from bssgui.core.enhance.paper.alignment import speech_first
 from bssgui.core.enhance.paper.beamformers import steer
+from bssgui.core.enhance.paper.block import to_planes
 from bssgui.core.enhance.paper.higher_order import higher_order_ica
-from bssgui.core.enhance.paper.planes import separate, to_planes
 from bssgui.core.enhance.paper.second_order import second_order_ica
 from bssgui.core.enhance.paper.threshold import AutoThreshold
 from bssgui.core.enhance.settings import Settings
 from bssgui.core.enhance.spatial import PathSplitter, choose_framing
+from bssgui.core.planes import demix
 from tests.core.plane_waves import scene
 
 FRAMING = choose_framing(Settings("gated"), 8000)
@@ -51,7 +52,7 @@ def test_what_is_learnt_from_a_block_is_used_two_blocks_later():
     blocks = [to_planes(step.spectra) for step in steps]
 
     def ordered(demixing, block):
-        return speech_first(demixing, separate(demixing, block))
+        return speech_first(demixing, demix(demixing, block))
 
     rough = ordered(second_order_ica(blocks[1], 3), blocks[1])
     first = ordered(higher_order_ica(blocks[1], rough[0], 30), blocks[1])  # Eq. 16-17.

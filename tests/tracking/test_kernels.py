@@ -13,9 +13,9 @@ from bssgui.core.enhance.tracking.bands import N_BINS, bins
 from bssgui.core.enhance.tracking.method import Tracking
 from bssgui.core.enhance.tracking.network import Network
 from bssgui.core.enhance.tracking.pencil import new_pencil, refine
-from bssgui.core.enhance.tracking.planes import accumulate
 from bssgui.core.enhance.tracking.presence import VOICE_BAND_HZ, Presence
 from bssgui.core.enhance.tracking.tracker import Tracker
+from bssgui.core.enhance.tracking.vectors import accumulate
 from bssgui.core.spectra import apply_weights
 from tests.transforms import analyse
 

@@ -7,6 +7,7 @@ The methods differ only in the weights: how silent an output should be in each b
 import numpy as np
 
 from bssgui.core.kernel import kernel
+from bssgui.core.planes import demix, fill
 from bssgui.core.settings import MAX_MICROPHONES
 
 # Rows of this many floats leave the vectorised loops no slow remainder.
@@ -39,7 +40,7 @@ class Outputs:
 
     def put(self, first: int, spectra: np.ndarray) -> np.ndarray:
         """Store `(n, n_channels, n_bins or more)` from frame `first`. Returns each bin's energy."""
-        return _to_planes(np.ascontiguousarray(spectra), self.planes, first)
+        return fill(self.planes, first, spectra)
 
     def set_probes(self, energy: np.ndarray, n_sources: int) -> None:
         """Start from the microphones themselves, whose frames hold `energy`, `(n_bins,)`."""
@@ -53,7 +54,7 @@ class Outputs:
 
     def demix(self, matrices: np.ndarray) -> None:
         """Multiply each bin by its one of `(n_bins, n_channels, n_channels)` complex matrices."""
-        _multiply(np.ascontiguousarray(matrices, np.complex64), self.planes)
+        demix(matrices, self.planes, out=self.planes)
 
     def start_from_strongest(self) -> None:
         """Turn to the principal components, so that the first outputs hold the most sound."""
@@ -94,22 +95,6 @@ class Outputs:
 
 
 @kernel
-def _to_planes(spectra: np.ndarray, planes: np.ndarray, first: int) -> np.ndarray:
-    n_frames, n_channels, _ = spectra.shape
-    n_bins = len(planes)
-    energy = np.zeros(n_bins)
-    for m in range(n_channels):
-        for f in range(n_bins):
-            real, imag, total = planes[f, m, 0, first:], planes[f, m, 1, first:], 0.0
-            for t in range(n_frames):
-                value = spectra[t, m, f]
-                real[t], imag[t] = value.real, value.imag
-                total += value.real * value.real + value.imag * value.imag
-            energy[f] += total
-    return energy
-
-
-@kernel
 def to_spectra(planes: np.ndarray, gains: np.ndarray, first: int, end: int) -> np.ndarray:
     """Frames of the first outputs times `(n_bins, n)` gains, as `(n_frames, n, n_bins)`."""
     n_bins, n_sources = gains.shape
@@ -120,25 +105,6 @@ def to_spectra(planes: np.ndarray, gains: np.ndarray, first: int, end: int) -> n
             for t in range(end - first):
                 spectra[t, n, f] = gain * complex(real[t], imag[t])
     return spectra
-
-
-@kernel
-def _multiply(matrices: np.ndarray, y: np.ndarray) -> None:
-    n_bins, n_channels, _, n_columns = y.shape
-    x = np.empty((n_channels, 2, n_columns), np.float32)
-    for f in range(n_bins):
-        for m in range(n_channels):
-            for part in range(2):
-                for t in range(n_columns):
-                    x[m, part, t] = y[f, m, part, t]
-                    y[f, m, part, t] = 0
-        for n in range(n_channels):
-            for m in range(n_channels):
-                real, imag = matrices[f, n, m].real, matrices[f, n, m].imag
-                for t in range(n_columns):
-                    y[f, n, 0, t] += real * x[m, 0, t] - imag * x[m, 1, t]
-                for t in range(n_columns):
-                    y[f, n, 1, t] += real * x[m, 1, t] + imag * x[m, 0, t]
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bssgui.core.enhance.paper.planes import magnitudes, mean_in_time
+from bssgui.core.enhance.paper.block import magnitudes, mean_in_time
 
 
 def speech_first(demixing: np.ndarray, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

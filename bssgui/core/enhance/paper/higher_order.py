@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from bssgui.core.enhance.paper.planes import magnitudes, mean_in_time, separate
+from bssgui.core.enhance.paper.block import magnitudes, mean_in_time
 from bssgui.core.kernel import kernel
+from bssgui.core.planes import demix
 
 STEP_SIZE = 0.1
 _LANES = 32
@@ -11,7 +12,7 @@ _LANES = 32
 
 def higher_order_ica(block: np.ndarray, demixing: np.ndarray, iterations: int) -> np.ndarray:
     """Improve `demixing`, `(n_bins, n_channels, n_channels)`, on planes of full rank."""
-    outputs = separate(demixing, block)
+    outputs = demix(demixing, block)
     # Unit mean magnitude is where eq. 3 comes to rest, so one step size suits every level.
     scale = 1 / mean_in_time(magnitudes(outputs))
     # Eq. 3 is equivariant, so it can start from the outputs, which are well conditioned.

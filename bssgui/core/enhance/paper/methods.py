@@ -15,13 +15,14 @@ from bssgui.core.enhance.paper.beamformers import (
     split_at_first,
     steer,
 )
+from bssgui.core.enhance.paper.block import to_planes
 from bssgui.core.enhance.paper.higher_order import higher_order_ica
-from bssgui.core.enhance.paper.planes import separate, to_planes
 from bssgui.core.enhance.paper.score import TOP_BINS, kurtosis, kurtosis_score
 from bssgui.core.enhance.paper.second_order import second_order_ica
 from bssgui.core.enhance.paper.threshold import AutoThreshold, voice_band_swing
 from bssgui.core.enhance.records import Decision, FilterKind, Filters
 from bssgui.core.enhance.settings import Settings
+from bssgui.core.planes import demix
 from bssgui.core.spectra import apply_weights, power
 from bssgui.core.stft import Framing
 
@@ -38,7 +39,7 @@ def _learn(
     positions: np.ndarray | None,
 ) -> Separation:
     demixing = higher_order_ica(block, start, iterations)
-    return steer(*speech_first(demixing, separate(demixing, block)), framing, positions)
+    return steer(*speech_first(demixing, demix(demixing, block)), framing, positions)
 
 
 class BlockMethod(Method):
@@ -94,7 +95,7 @@ class BlockMethod(Method):
 
         block = to_planes(spectra)
         rough = second_order_ica(block, _SUB_BLOCKS)
-        outputs = separate(rough, block)
+        outputs = demix(rough, block)
         kurtoses = kurtosis(outputs)
         score = kurtosis_score(kurtoses)
         threshold = self._judge(score, block if spectra.any() else None)

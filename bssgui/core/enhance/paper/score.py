@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bssgui.core.enhance.paper.planes import mean_in_time
+from bssgui.core.enhance.paper.block import mean_in_time
 
 TOP_BINS = 25
 

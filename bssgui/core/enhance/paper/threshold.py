@@ -5,7 +5,7 @@ from statistics import median
 
 import numpy as np
 
-from bssgui.core.enhance.paper.planes import magnitudes, mean_in_time
+from bssgui.core.enhance.paper.block import magnitudes, mean_in_time
 
 # Below the lowest, steady noise would pass; above the highest, speech would be missed.
 _LOWEST, _HIGHEST = 8.0, 20.0

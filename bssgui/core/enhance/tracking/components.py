@@ -4,7 +4,7 @@ import numpy as np
 
 from bssgui.core.enhance.tracking.bands import N_BINS
 from bssgui.core.enhance.tracking.pencil import new_pencil, refine
-from bssgui.core.enhance.tracking.planes import accumulate, add_multiple, multiply
+from bssgui.core.enhance.tracking.vectors import accumulate, add_multiple, multiply
 from bssgui.core.kernel import kernel
 
 N_PARTS = 4

@@ -6,7 +6,7 @@ Nakatani et al. (2010), with the least-squares problem solved afresh from runnin
 import numpy as np
 
 from bssgui.core.enhance.tracking.bands import bins
-from bssgui.core.enhance.tracking.planes import accumulate, mean_power, multiply, scale
+from bssgui.core.enhance.tracking.vectors import accumulate, mean_power, multiply, scale
 from bssgui.core.kernel import kernel
 
 N_ECHO_BINS = bins(0, 4000).stop
@@ -24,7 +24,7 @@ _NOISE_SHARE, _PAST_SHARE = np.float32(0.2), np.float32(0.01)
 
 
 class EchoPredictor:
-    """Works in periods of `n_frames`, on float32 `planes`, and learns from every `stride`-th."""
+    """Works in periods of `n_frames`, on float32 `vectors`, and learns from every `stride`-th."""
 
     def __init__(self, n_channels: int, n_frames: int, stride: int) -> None:
         self._lags = stride * (_FIRST_LAG + _LAG_STEP * np.arange(_N_LAGS[n_channels]))

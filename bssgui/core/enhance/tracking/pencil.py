@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bssgui.core.enhance.tracking.planes import add_multiple, inner, rotate, row_times, scale
+from bssgui.core.enhance.tracking.vectors import add_multiple, inner, rotate, row_times, scale
 from bssgui.core.kernel import kernel
 
 
 class Pencil(NamedTuple):
-    """Two covariances and the components that are uncorrelated in both, laid out as `planes`."""
+    """Two covariances and the components that are uncorrelated in both, laid out as `vectors`."""
 
     noise: np.ndarray
     talker: np.ndarray

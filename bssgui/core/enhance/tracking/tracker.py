@@ -10,8 +10,8 @@ from bssgui.core.enhance.tracking.components import TALKER, Components
 from bssgui.core.enhance.tracking.echo import N_ECHO_BINS, EchoPredictor
 from bssgui.core.enhance.tracking.features import Features
 from bssgui.core.enhance.tracking.network import Network
-from bssgui.core.enhance.tracking.planes import mean_power
 from bssgui.core.enhance.tracking.presence import Presence
+from bssgui.core.enhance.tracking.vectors import mean_power
 from bssgui.core.kernel import kernel
 from bssgui.core.stft import Framing
 
@@ -22,7 +22,7 @@ _PERIOD = 12
 
 @dataclass(frozen=True)
 class Tracked:
-    """Some frames of one period. Spectra are float32 `planes`."""
+    """Some frames of one period. Spectra are float32 `vectors`."""
 
     echo: np.ndarray
     """`(n_frames, n_streams, n_channels, 2, N_ECHO_BINS)`."""
