@@ -73,7 +73,8 @@ class TimeCanvas:
             font.setPixelSize(round(min(3 * self.line_height, 0.6 * area.height())))
             painter.setFont(font)
             box = painter.boundingRect(area, Qt.AlignmentFlag.AlignCenter, f" {words} ")
-            box.moveTopRight(area.topRight())
+            is_late = self.x_of(sum(replay.span) / 2) > area.width() / 2
+            box.moveLeft(0 if is_late else area.width() - box.width())  # Clear of what is played.
             painter.fillRect(box, QColor(0, 0, 0, 190))
             painter.setPen(QColor("white"))
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, words)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from bssgui.audio.resampling import Resampler
-from bssgui.audio.soundcheck import MIN_CLIPPING_LEVEL, check_sound, clipping_advice
+from bssgui.audio.soundcheck import FRAME, MIN_CLIPPING_LEVEL, check_sound, clipping_advice
 from bssgui.core.stage import Stage
 from bssgui.runtime.inputs.microphones import Microphones
 
@@ -23,6 +23,8 @@ class ClippingWatch(Stage):
         self._unreported: list[int] = []
 
     def push(self, chunk: np.ndarray) -> np.ndarray:
+        if len(chunk) < FRAME:  # Too short to judge.
+            return chunk
         levels = np.abs(chunk[:, 0])
         peak = levels.max(initial=0)
         if peak >= MIN_CLIPPING_LEVEL and (count := np.sum(levels == peak)) > self._n_at_peak:
