@@ -1,28 +1,33 @@
-"""`bssgui lattice`: unmix two instantaneous mixtures."""
+"""`bssgui lattice`: unmix instantaneous mixtures of sounds, numbers or pictures."""
 
 import argparse
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bssgui.audio.output_file import check_outputs
 from bssgui.cli.common import add_overwrite_argument, channel_list, tell
 from bssgui.core.errors import InputError
-from bssgui.core.lattice.options import KNOBS, LatticeOptions
+from bssgui.core.lattice.options import KNOBS, MAX_SOURCES, LatticeOptions
 
 if TYPE_CHECKING:
-    import numpy as np
-
-    from bssgui.core.lattice.analysis import LatticeFit
-    from bssgui.runtime.lattice.files import Recording
+    from bssgui.core.lattice.unmixing import Unmixing
+    from bssgui.scenes.teaching import Mixture
 
 JSON_VERSION = 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", metavar="IN", help="an audio file, or a CSV file of two columns")
     parser.add_argument(
-        "-o", "--output", metavar="OUT", help="write the two sources as audio, or as .csv"
+        "inputs",
+        metavar="IN",
+        nargs="+",
+        help="an audio or CSV file of 2 to 8 channels, or a mono file or a picture for each",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="write the sources as audio or as .csv, or pictures into this folder",
     )
     add_overwrite_argument(parser)
     parser.add_argument(
@@ -31,7 +36,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.add_argument("--plot", metavar="FILE", help="save the scatter plot as .png or .svg")
     parser.add_argument(
-        "--channels", type=channel_list, metavar="1,2", help="the two channels or columns to use"
+        "--channels", type=channel_list, metavar="1,2", help="use only these channels or columns"
+    )
+    parser.add_argument(
+        "--components",
+        type=int,
+        choices=range(2, MAX_SOURCES + 1),
+        metavar="N",
+        help="the number of sources, if there are fewer than channels",
     )
     lattice = parser.add_argument_group("the paper's lattice (each is automatic unless given)")
     for name, knob in KNOBS.items():
@@ -41,92 +53,103 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from bssgui.core.lattice.analysis import analyse
-    from bssgui.runtime.lattice.files import is_table, read_pair
+    from bssgui.audio.output_file import check_outputs
+    from bssgui.audio.pictures import is_picture
+    from bssgui.core.lattice.unmixing import unmix
+    from bssgui.runtime.lattice import files
 
     options = LatticeOptions(**{name: getattr(arguments, name) for name in KNOBS})
-    check_outputs([arguments.output, arguments.plot], [arguments.input], arguments.overwrite)
-    if arguments.output and is_table(arguments.input) and not is_table(arguments.output):
+    inputs, output = arguments.inputs, arguments.output
+    of_pictures, outputs = any(map(is_picture, inputs)), [output]
+    if output and of_pictures:
+        if is_picture(output) or Path(output).is_file():
+            raise InputError(f"Each picture gets a file, so -o takes a folder, unlike {output}.")
+        outputs = files.picture_paths(output, arguments.components or len(inputs))
+    elif output and files.is_table(inputs[0]) and not files.is_table(output):
         raise InputError("A CSV file has no sample rate, so the output must end in .csv too.")
-    recording = read_pair(arguments.input, arguments.channels)
-    tell(recording.messages)
-    analysis = analyse(recording.samples, options)
-    estimate = analysis.estimate(arguments.refine)
+    check_outputs([*outputs, arguments.plot], inputs, arguments.overwrite)
+    mixture = _read(arguments, of_pictures)
     if arguments.plot:
-        _plot(arguments.plot, recording, options, arguments.refine)
-    if estimate.mixing is None:
-        raise InputError(estimate.doubt)
-    if estimate.doubt:
-        tell([f"Do not trust these axes. {estimate.doubt}"])
-    if arguments.output:
-        _write_sources(arguments.output, recording, estimate.mixing, analysis.cloud.mean)
-    report = _report(analysis, arguments.refine)
+        _plot(arguments, mixture, options)
+    found = unmix(mixture.samples, options, arguments.refine, arguments.components)
+    if found.doubt:
+        tell([f"Do not trust these axes. {found.doubt}"])
+    if output and mixture.pictures is not None:
+        files.write_pictures(outputs, mixture.pictures, files.picture_rows(found.mixing))
+    elif output:
+        rows = found.components
+        rows = rows if files.is_table(output) else files.at_natural_level(rows)
+        tell(files.write_signals(output, mixture, found.mean, rows))
+    report = _report(found, arguments.refine)
     print(json.dumps(report, indent=2) if arguments.json else _summary(report))
 
 
-def _plot(path: str, recording: "Recording", options: LatticeOptions, refined: bool) -> None:
-    try:
-        from bssgui.gui.lattice.export import save_plot
-    except ImportError as error:
-        raise InputError(f"--plot needs Qt, which cannot be loaded: {error}.") from None
-    from bssgui.runtime.lattice.frames import Request, make_frame
+def _read(arguments: argparse.Namespace, of_pictures: bool) -> "Mixture":
+    from bssgui.runtime.lattice.files import picture_mixture, read_channels, read_pictures
     from bssgui.scenes.teaching import Mixture
 
-    mixture = Mixture(recording.samples, recording.rate)
-    save_plot(Path(path), make_frame(Request(mixture, options, refined=refined)))
+    if of_pictures:
+        if arguments.channels:
+            raise InputError("Each picture is one mixture, so --channels does not apply.")
+        return picture_mixture(read_pictures(arguments.inputs))
+    most = None if arguments.components else MAX_SOURCES
+    media, messages = read_channels(arguments.inputs, arguments.channels, most=most)
+    tell(messages)
+    return Mixture(media.values, media.rate)
 
 
-def _write_sources(
-    path: str, recording: "Recording", mixing: "np.ndarray", mean: "np.ndarray"
-) -> None:
-    import numpy as np
+def _plot(arguments: argparse.Namespace, mixture: "Mixture", options: LatticeOptions) -> None:
+    try:
+        from bssgui.gui.lattice.slides import save_plot
+    except ImportError as error:
+        raise InputError(f"--plot needs Qt, which cannot be loaded: {error}.") from None
+    from bssgui.core.lattice.components import mapped, strongest_components
+    from bssgui.scenes.teaching import Mixture
 
-    from bssgui.audio.table import write_table
-    from bssgui.audio.writer import AudioWriter
-    from bssgui.runtime.lattice.files import is_table
-
-    samples = recording.samples
-    if is_table(path) or recording.rate is None:
-        write_table(path, (samples - mean) @ np.linalg.inv(mixing).T, ("source 1", "source 2"))
-        return
-    # Unit variance would be deafening: each source keeps its level in the channel it is louder in.
-    unmixing = np.linalg.inv(mixing / abs(mixing).max(axis=0))
-    with AudioWriter(path, recording.rate, 2) as writer:
-        for start in range(0, len(samples), 1 << 18):
-            writer.write((samples[start : start + (1 << 18)] - mean) @ unmixing.T)
-    tell(writer.messages)
+    if (count := arguments.components) and count < mixture.samples.shape[1]:
+        centre, basis = strongest_components(mixture.samples, count)
+        mixture = Mixture(mapped(mixture.samples, centre, basis.T), mixture.rate)
+    save_plot(Path(arguments.plot), mixture, options, arguments.refine)
 
 
-def _report(analysis: "LatticeFit", refined: bool) -> dict[str, Any]:
-    cloud, lattice, estimate = analysis.cloud, analysis.lattice, analysis.estimate(refined)
-    assert estimate.mixing is not None
+def _report(found: "Unmixing", refined: bool) -> dict[str, Any]:
+    assert found.fit
+    cloud, cells = found.fit.cloud, found.fit.cells
     return {
         "version": JSON_VERSION,
         "refined": refined,
-        "mixing": estimate.mixing.tolist(),
-        "points": lattice.points.tolist() if len(lattice.points) == 4 else None,
-        "doubt": estimate.doubt,
-        "mean": cloud.mean.tolist(),
+        "mixing": found.mixing.tolist(),
+        "points": None if found.points is None else found.points.tolist(),
+        "doubt": found.doubt,
+        "mean": found.mean.tolist(),
         "n_samples": len(cloud),
         "n_outliers": cloud.n_outliers,
         "kurtosis": cloud.kurtosis,
         "correlation": cloud.correlation,
-        "rule": "diagonals" if lattice.super_gaussian else "edges",
-        **analysis.applied_options,
-        "kept_cells": int(lattice.kept.sum()),
+        "rule": "diagonals" if cells.super_gaussian else "edges",
+        **found.fit.applied_options,
+        "kept_cells": cells.n_kept,
     }
 
 
 def _summary(report: dict[str, Any]) -> str:
     scales = [max(map(abs, column)) for column in zip(*report["mixing"], strict=True)]
+    *first, last = (f"{each:.2f}" for each in report["kurtosis"])
+    sides = [report["rows"], report["columns"], *[report["rows"]] * (len(scales) - 2)]
     lines = [
-        "{n_samples:,} samples, kurtosis {kurtosis[0]:.2f} and {kurtosis[1]:.2f}, "
-        "correlation {correlation:.2f}".format(**report),
-        "Lattice {rows} x {columns}, TH {threshold}, {kept_cells} cells kept, "
-        "axes from the {rule}".format(**report),
-        *(f"P{k} = ({x:.4g}, {y:.4g})" for k, (x, y) in enumerate(report["points"] or [], 1)),
+        f"{report['n_samples']:,} samples, kurtosis {', '.join(first)} and {last}, "
+        f"correlation {report['correlation']:.2f}",
+        f"Lattice {' x '.join(map(str, sides))}, "
+        + "TH {threshold}, {kept_cells} cells kept, axes from the {rule}".format(**report),
+        *(
+            f"P{number} = ({', '.join(f'{x:.4g}' for x in point)})"
+            for number, point in enumerate(report["points"] or [], 1)
+        ),
         f"Mixing matrix ({'refined' if report['refined'] else 'as in the paper'}), "
         "each column scaled to a largest entry of 1:",
-        *(f"{a / scales[0]:10.5f} {b / scales[1]:10.5f}" for a, b in report["mixing"]),
+        *(
+            " ".join(f"{entry / scale:10.5f}" for entry, scale in zip(row, scales, strict=True))
+            for row in report["mixing"]
+        ),
     ]
     return "\n".join(lines)

@@ -237,9 +237,7 @@ def test_every_control_has_a_name_and_a_tooltip_and_is_reached_by_tab(window, ta
     window.tabs.bar.setCurrentIndex(tab)
     for fold in window.findChildren(type(window.tabs["enhance"].folds["more"])):
         fold.button.setChecked(True)
-    run_until(
-        lambda: tab < 2 or any(b.isVisible() for b in window.tabs["lattice"].findChildren(QSlider))
-    )
+    run_until(lambda: tab < 2 or ((page := window.tabs["lattice"].page) and page.sketch))
     run_for(0.2)
     kinds = QAbstractButton, QAbstractSpinBox, QComboBox, QSlider
     controls = {

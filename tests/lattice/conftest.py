@@ -1,15 +1,10 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import QEventLoop, QSettings
-from PySide6.QtWidgets import QWidget
 
 from bssgui.core.lattice.paper import PRINTED_MIXING, PRINTED_SAMPLES
-from bssgui.gui.desk import Desk
-from bssgui.gui.lattice.tab import LatticeTab
-from bssgui.gui.preferences import Preferences
-from bssgui.gui.theme import LIGHT
-from bssgui.runtime.jobs.threads import stop_all
 from bssgui.scenes.teaching import Recipe, mix
+from tests.driver import run_until
+from tests.gui.conftest import answers, open_window  # noqa: F401
 
 
 @pytest.fixture
@@ -23,51 +18,36 @@ def mixed():
     return make
 
 
-class Loudspeaker:
-    """Stands in for the monitor's clips."""
-
-    clip_position = clip = None
-
-    def play_clip(self, audio, rate):
-        self.clip, self.clip_position = (audio, rate), 0.0
-
-    def stop_clip(self):
-        self.clip_position = None
+@pytest.fixture
+def window(open_window, monkeypatch):  # noqa: F811
+    """On the LatticeICA tab. `window.clips` are the sounds that it has played."""
+    monkeypatch.setattr("bssgui.gui.lattice.page.MOVE_SECONDS", 0.1)
+    monkeypatch.setattr("bssgui.gui.lattice.page._REST_MS", 0)
+    monitor, clips = "bssgui.runtime.session.monitor.Monitor", []
+    monkeypatch.setattr(f"{monitor}.play_clip", lambda _, audio, rate: clips.append(audio))
+    monkeypatch.setattr(f"{monitor}.stop_clip", lambda _: clips.clear())
+    monkeypatch.setattr(f"{monitor}.clip_position", property(lambda _: 0.0 if clips else None))
+    window = open_window()
+    window.clips = clips
+    window.tabs.show("lattice")
+    run_until(lambda: window.tabs.current.page and window.tabs.current.page.sketch, 240)
+    return window
 
 
 @pytest.fixture
-def tab(qtbot, tmp_path):
-    store = QSettings(str(tmp_path / "preferences.ini"), QSettings.Format.IniFormat)
-    desk = Desk(QWidget(), Preferences(store))
-    desk.theme, desk.studio.monitor = LIGHT, Loudspeaker()
-    tab = LatticeTab(desk)
-    qtbot.addWidget(tab)
-    tab.messages = []
-    desk.said.connect(tab.messages.append)
-    tab.resize(1366, 660)
-    tab.show()
-    qtbot.waitUntil(lambda: bool(tab.page and tab.page.frame), timeout=240_000)
-    yield tab
-    tab.shut_down()
-    assert stop_all(60)
-    assert not [text for text in tab.messages if text.startswith("Unexpected")]
+def page(window, settle):
+    return window.tabs.current.page
 
 
 @pytest.fixture
-def settle(tab, qapp):
-    """Waits until the plot answers the settings, and gives its frame."""
+def settle(window, qapp):
+    """Waits until the plot answers the state, and gives its sketch."""
+    tab = window.tabs["lattice"]
 
     def wait():
         qapp.processEvents()
-        while not tab.page.settled:
-            qapp.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
-            qapp.processEvents()
-        return tab.page.frame
+        run_until(lambda: tab.page.settled and not tab.jobs.running)
+        return tab.page.sketch
 
     wait()
     return wait
-
-
-@pytest.fixture
-def page(tab, settle):
-    return tab.page

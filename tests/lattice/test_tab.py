@@ -1,49 +1,31 @@
-"""The tab, driven with real mouse and key events."""
+"""The tab in the real window."""
 
 import random
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
-from PySide6.QtGui import QColor, QWheelEvent
+from PySide6.QtCore import QPoint, QPointF, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import (
-    QAbstractButton,
-    QAbstractSpinBox,
-    QApplication,
-    QComboBox,
-    QSlider,
-    QWidget,
+from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QSlider, QWidget
+
+from bssgui.runtime.lattice.layers import REVEALING, UNMIXERS
+from bssgui.runtime.lattice.lessons import built_in_lessons
+from bssgui.runtime.lattice.sketch import MIXTURES, RESULTS
+from tests.driver import run_until
+from tests.lattice.hands import (
+    LEFT,
+    Key,
+    chord,
+    click,
+    drag,
+    drag_along,
+    go_to,
+    handle,
+    pick,
+    pixel,
+    scroll,
+    type_in,
 )
-
-from bssgui.gui.theme import DARK, LIGHT
-from bssgui.runtime.lattice.lessons import LESSONS
-from bssgui.runtime.lattice.steps import STEPS
-
-LEFT, Key = Qt.MouseButton.LeftButton, Qt.Key
-
-
-def click(widget):
-    QTest.mouseClick(widget, LEFT, pos=QPoint(8, widget.height() // 2))
-
-
-def pixel(page, point):
-    return page.scatter.area.topLeft() + QPointF(*page.frame.view.to_pixels(point)).toPoint()
-
-
-def scroll(widget, place, notches):
-    event = QWheelEvent(
-        place, widget.mapToGlobal(place), QPoint(), QPoint(0, 120 * notches),
-        Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier,
-        Qt.ScrollPhase.NoScrollPhase, False,
-    )  # fmt: skip
-    QApplication.sendEvent(widget, event)
-
-
-def type_in(box, text):
-    box.selectAll()
-    QTest.keyClicks(box, text)
-    QTest.keyClick(box, Key.Key_Return)
 
 
 def controls(page):
@@ -55,180 +37,266 @@ def controls(page):
     ]
 
 
-def test_everything_follows_during_a_drag(page, settle):
-    view, extent = page.frame.view, page.frame.mixture.extents[0]
-    QTest.mousePress(page.scatter, LEFT, pos=pixel(page, page.frame.handles[0]))
+def test_it_opens_calm_and_the_keys_step_through_the_layers(window, page, settle):
+    assert (page.sketch.main.strokes, page.sketch.small, [*page.sketch.tiles]) == (
+        [],
+        None,
+        [MIXTURES],
+    )
+    assert not [timer for timer in page.findChildren(QTimer) if timer.isActive()]
+    seen = []
+    for index, step in enumerate(built_in_lessons()["steps"].steps):
+        sketch = settle()
+        assert (sketch.layers, page.caption.text()) == (step.state.layers, step.text)
+        assert page.unmixer.method.currentText() == UNMIXERS[sketch.method]
+        seen.append(page.numbers.text)
+        chord(window, ("PgDown", "Right")[index % 2])
+    assert len(set(seen)) >= len(seen) - 1
+    assert f"keeps {sketch.solution.fit.lattice.n_kept} of 169" in seen[5]
+    assert [each.cells[0] for each in page.exhibit.board.scores][-1] == "FastICA"
+    chord(window, "Left")
+    assert "strips" in settle().layers
+
+
+def test_everything_follows_a_drag_and_one_undo_takes_it_back(window, page, settle):
+    go_to(page, "steps", -1)
+    before, plot = settle(), page.exhibit.scatter.viewport()
+    QTest.mousePress(plot, LEFT, pos=pixel(page, handle(page, "truth", 0).place))
     for column in (0.9, -0.1), (0.5, -0.6), (-0.8, 0.1):
-        QTest.mouseMove(page.scatter, pixel(page, extent * np.array(column)))
-        frame = settle()
-        assert frame.view == view
-        assert [row[0].value() for row in page.inputs.mixer.entries] == pytest.approx(
-            column, abs=0.01
-        )
-        assert frame.refined.printed[:, 0] == pytest.approx(column, abs=0.02)
-        assert frame.refined.crosstalk.max() < -40
-    QTest.mouseRelease(page.scatter, LEFT)
-    QTest.mouseMove(page.scatter, QPoint(200, 100))
-    assert settle().request.signal == frame.request.signal
+        QTest.mouseMove(plot, pixel(page, before.mixture.extents[0] * np.array(column)))
+        sketch = settle()
+        assert sketch.main.view == before.main.view
+        typed = [page.inputs.mixer.entries[row, 0].value() for row in (0, 1)]
+        assert typed == pytest.approx(column, abs=0.01)
+        assert sketch.answer.printed[:, 0] == pytest.approx(column, abs=0.02)
+        assert sketch.answer.crosstalk.max() < -40
+    QTest.mouseRelease(plot, LEFT)
+    chord(window, "Ctrl+Z")
+    assert settle().state == before.state
+    chord(window, "Ctrl+Y")
+    chord(window, "PgUp")
+    assert settle().state.choice == sketch.state.choice
 
 
-def test_the_keyboard_moves_an_axis(page, settle):
-    QTest.keyClick(page.scatter, Key.Key_2)
-    QTest.keyClick(page.scatter, Key.Key_Left)
+def test_the_arrows_move_an_axis_once_it_is_chosen(page, settle):
+    go_to(page, "steps", 1)
+    settle()
+    page.exhibit.scatter.setFocus()
+    for key in Key.Key_2, Key.Key_Left, Key.Key_Return, Key.Key_Right:
+        QTest.keyClick(page.exhibit.scatter, key)
     (a, b), (c, d) = settle().mixture.mixing
-    assert (a, c, d) == (1, -0.3, 1)
+    assert (a, c, d, page.model.value.index) == (1, -0.3, 1, 2)
     assert 0.6 < b < 0.7
 
 
-def test_a_typed_singular_matrix_is_explained_and_can_be_undone(page, settle):
-    (_, b), (c, _) = page.inputs.mixer.entries
-    type_in(b, "1")
-    type_in(c, "1")
-    assert "identical" in settle().answer.doubt
-    assert "identical" in page.scatter.accessibleDescription()
-    type_in(c, "0")
+def test_a_typed_singular_matrix_is_explained(page, settle):
+    entries = page.inputs.mixer.entries
+    type_in(entries[0, 1], "1")
+    type_in(entries[1, 0], "1")
+    settle()
+    assert "identical" in page.exhibit.scatter.banner.text()
+    type_in(entries[1, 0], "0")
     assert settle().answer.crosstalk.max() < -40
+    assert page.exhibit.scatter.banner.isHidden()
 
 
-@pytest.mark.parametrize("name", ["rows", "columns", "threshold", "radius", "max_points"])
-def test_the_lattice_follows_a_held_slider(page, settle, name):
-    click(page.fold.button)
-    before, knob = settle().analysis.applied_options[name], page.tuning.sliders[name]
-    slider = knob.slider
-    grip = QPoint(round(8 + (slider.width() - 16) * slider.value() / 1000), slider.height() // 2)
-    QTest.mousePress(slider, LEFT, pos=grip)
-    QTest.mouseMove(slider, grip - QPoint(25, 0))
-    assert settle().analysis.applied_options[name] == pytest.approx(knob.value())
-    assert knob.value() < before
-    QTest.mouseRelease(slider, LEFT)
-    click(page.tuning.automatic)
-    assert settle().analysis.applied_options[name] == before
-
-
-def test_pointing_at_a_cell_gives_its_count(page):
-    lattice = page.frame.analysis.lattice
-    cell = np.unravel_index(lattice.counts.argmax(), lattice.counts.shape)
-    QTest.mouseMove(page.scatter, pixel(page, lattice.prototypes[cell]))
-    assert f"{lattice.counts.max():,} points > TH 149" in page.scatter.hover_text()
+def test_the_lattice_follows_its_sliders_and_tells_a_cells_count(page, settle):
+    go_to(page, "steps", 5)
+    click(page.inputs.cell_fold.button)
+    lattice = settle().solution.fit.lattice
+    cell = np.unravel_index(lattice.counts.argmax(), lattice.shape)
+    QTest.mouseMove(page.exhibit.scatter.viewport(), pixel(page, lattice.prototypes[cell]))
+    assert f"{lattice.counts.max():,} points > TH 149" in page.exhibit.scatter.note.text()
+    for name, knob in page.inputs.cells.sliders.items():
+        before = knob.value()
+        knob.slider.setValue(knob.slider.value() - 100)
+        assert settle().solution.fit.applied_options[name] == pytest.approx(knob.value())
+        assert knob.value() < before
+        click(page.inputs.cells.automatic)
+        settle()
+        assert knob.value() == before
 
 
 def test_zooming_keeps_the_point_under_the_mouse(page, settle):
-    whole, point = page.frame.view, page.frame.analysis.lattice.points[0]
+    whole, point = page.sketch.main.view, page.sketch.solution.fit.lattice.points[0]
     place = pixel(page, point)
-    scroll(page.scatter, place, 5)
-    assert settle().view.scale == pytest.approx(whole.scale * 1.25**5)
+    scroll(page.exhibit.scatter.viewport(), place, 5)
+    assert settle().main.view.scale > 2 * whole.scale
     assert (pixel(page, point) - place).manhattanLength() <= 3
-    QTest.mouseDClick(page.scatter, LEFT, pos=QPoint(100, 30))
-    assert settle().view == whole
+    QTest.mouseDClick(page.exhibit.scatter.viewport(), LEFT, pos=QPoint(100, 30))
+    assert settle().main.view == whole
 
 
-def test_each_layer_can_be_switched_off(page):
-    click(page.legend.boxes["strips"])
-    for name, box in page.legend.boxes.items():
-        before = page.scatter.grab().toImage()
+def test_each_layer_shows_and_one_switched_off_stays_off(page, settle):
+    click(page.inputs.layer_fold.button)
+    for name, box in page.inputs.layers.items():
+        before = page.exhibit.grab().toImage()
         click(box)
-        assert page.scatter.grab().toImage() != before, name
-    inside = page.scatter.grab(page.scatter.area).toImage()
-    blank = inside.copy()
-    blank.fill(QColor(LIGHT.plot))
-    assert inside == blank
-
-
-def test_stepping_forwards_and_back(page, settle):
-    seen = []
-    for step in STEPS:
-        click(page.steps.next)
         settle()
-        assert page.scatter.layers == step.layers
-        assert page.steps.sentences.text() == step.text
-        seen.append(page.steps.numbers.text)
-    assert len(set(seen)) == len(STEPS)
-    assert f"keeps {page.frame.analysis.lattice.kept.sum()} of 169" in seen[4]
-    click(page.steps.back)
-    settle()
-    assert page.steps.numbers.text == seen[-2]
+        assert page.exhibit.grab().toImage() != before, name
+        click(box)
+        settle()
+    click(page.bar.next)
+    assert settle().layers == {"points"}
+    assert "°" not in page.numbers.text
 
 
-def test_the_animation_visits_every_step_and_stops(page, qtbot):
+def test_animate_visits_every_step_and_stops(page, monkeypatch):
+    monkeypatch.setattr("bssgui.runtime.lattice.lessons.LessonStep.seconds", 0)
     visited = []
-    page.steps.stepped.connect(lambda: visited.append(page.steps.step))
-    page.steps.timer.setInterval(0)
-    click(page.steps.animate)
-    qtbot.waitUntil(lambda: not page.steps.animate.isChecked(), timeout=60_000)
-    assert visited == list(STEPS)
+    page.model.changed.connect(lambda: visited.append(page.model.value.index))
+    click(page.bar.animate)
+    run_until(lambda: not page.bar.animate.isChecked())
+    assert visited == list(range(1, 13))
 
 
-def test_each_lesson_sets_itself_up(page, settle):
-    for button, lesson in zip(page.lessons.lessons, LESSONS, strict=True):
-        click(button)
-        for index, part in enumerate(lesson.parts):
-            click(page.lessons.parts[index])
-            request = settle().request
-            assert (request.signal, request.options) == (part.recipe, part.options)
-            assert (request.frequency, request.refined) == (part.frequency, part.refined)
+def test_whitening_moves_and_the_curves_turn_the_axes(page, settle, monkeypatch):
+    go_to(page, "why", 1)
+    settle()
+    page._move.setDuration(60_000)
+    click(page.bar.next)
+    page._move.setCurrentTime(30_000)
+    run_until(lambda: 40 < page.sketch.state.whitening < 70)
+    page._move.setDuration(1)
+    go_to(page, "why", 4)
+    shadows, curves = settle().shadows, page.exhibit.curves
+    assert page.sketch.answer.crosstalk.max() > -10
+    box = curves.curves["entropy"].getViewBox()
+    lowest = box.mapViewToScene(QPointF(shadows.angles[shadows.entropy.argmin()], 1.3))
+    drag(curves, lowest.toPoint(), lowest.toPoint())
+    assert settle().answer.crosstalk.max() < -28
+    drag(page.exhibit.scatter, pixel(page, handle(page, "turn", 0).place), pixel(page, (-1, 1)))
+    assert settle().state.turn == pytest.approx(135, abs=0.5)
+    assert curves.lines["kurtosis"][2].value() == page.sketch.state.turn
 
 
-def test_a_result_sounds_like_its_source_until_the_tab_is_hidden(tab, page):
-    player, button = tab.desk.studio.monitor, page.waveforms.buttons[2, 1]
-    click(button)
-    audio, rate = player.clip
-    assert rate == 16000
-    assert np.corrcoef(audio, page.frame.mixture.sources[:, 1])[0, 1] > 0.9999
-    assert abs(audio).max() < 1
-    tab.hide()
-    assert player.clip_position is None
-    assert not button.isChecked()
+def test_axes_dragged_by_hand_are_scored_and_heard_at_once(window, page, settle):
+    click(page.bar.by_hand)
+    mixture = settle().mixture
+    click(page.exhibit.grid.tiles[RESULTS, 0])
+
+    def likeness():
+        return np.corrcoef(window.clips[-1], mixture.sources[:, 0])[0, 1]
+
+    assert likeness() < 0.9
+    for index in 0, 1:
+        drag_along(page, "hand", index, mixture.mixing[:, index])
+        sketch = settle()
+    assert sketch.answer.crosstalk.max() < -35
+    run_until(lambda: likeness() > 0.999)
+    assert abs(window.clips[-1]).max() < 1
+    window.tabs.show("enhance")
+    assert not window.clips
 
 
-def test_nothing_runs_while_idle(tab, page):
-    assert not [timer for timer in tab.findChildren(QTimer) if timer.isActive()]
+def test_a_challenge_hides_the_truth_everywhere_until_it_is_revealed(window, page, settle):
+    known = page.sketch.mixture.mixing
+    click(page.inputs.layer_fold.button)
+    click(page.bar.challenge)
+    truth = settle().solution.mixture.mixing
+    assert not np.allclose(truth, known)
+    angles = [f"{abs(np.degrees(np.arctan(y / x))):.2f}°" for x, y in truth.T]
+    for _ in range(13):
+        sketch = settle()
+        assert not (sketch.layers | sketch.answers.keys()) & REVEALING
+        assert (sketch.mixture.mixing, sketch.mixture.sources) == (None, None)
+        assert not [each for each in angles if each in page.numbers.text]
+        assert [title for _, title, _ in page.exhibit.board.matrices] == ["Your axes"]
+        assert not (page.inputs.mixer.matrix.isVisible() or page.inputs.layers["truth"].isVisible())
+        chord(window, "PgDown")
+    assert not {*page.unmixer.method.values} & REVEALING
+    click(page.bar.challenge)
+    assert np.array_equal(settle().mixture.mixing, truth)
+    assert page.exhibit.board.matrices[0][1] == "True A"
+
+
+def test_three_sources_turn_in_space_and_more_show_as_pairs(page, settle):
+    go_to(page, "steps", -1)
+    pick(page.inputs.mixer.count, 3)
+    before = settle()
+    assert before.answer.crosstalk.max() < -45
+    drag(page.exhibit.scatter, QPoint(60, 300), QPoint(160, 330))
+    after = settle()
+    assert (after.state.yaw, after.state.pitch) == (before.state.yaw - 40, before.state.pitch + 12)
+    assert not np.array_equal(after.main.image, before.main.image)
+    start = pixel(page, handle(page, "truth", 2).place)
+    drag(page.exhibit.scatter, start, start + QPoint(20, 10))
+    changed = (settle().mixture.mixing != before.mixture.mixing).any(axis=0)
+    assert changed.tolist() == [False, False, True]
+    pick(page.inputs.mixer.count, 5)
+    image = settle().main.image
+    squares = image.reshape(5, len(image) // 5, 5, -1).any(axis=(1, 3))[::-1]
+    assert np.array_equal(squares, ~np.eye(5, dtype=bool))
+
+
+def test_pictures_come_apart_while_the_axes_are_dragged(page, settle):
+    go_to(page, "pictures", 2)
+    truth = settle().mixture.mixing
+
+    def likeness():
+        result = page.exhibit.grid.tiles[RESULTS, 0].values
+        step = page.sketch.mixture.sources.shape[1] // len(result)
+        return np.corrcoef(result.ravel(), page.sketch.mixture.sources[0, ::step, ::step].ravel())[
+            0, 1
+        ]
+
+    assert likeness() < 0.95
+    for index in 0, 1:
+        drag_along(page, "hand", index, -truth[:, index])
+        settle()
+    assert likeness() > 0.995
 
 
 def test_every_control_is_named_explained_and_reached_by_tab(page, settle):
-    click(page.lessons.lessons[-1])
-    click(page.lessons.parts[-1])
-    click(page.fold.button)
+    go_to(page, "microphones", -1)
+    for fold in page.inputs.medium, page.inputs.cell_fold, page.inputs.layer_fold:
+        click(fold.button)
     settle()
-    reached, radios = set(), {page.paper, page.refined}  # the arrows move between these
-    page.scatter.setFocus()
+    reached = set()
+    page.exhibit.scatter.setFocus()
     for _ in range(150):
-        QTest.keyClick(page.focusWidget(), Key.Key_Tab)
-        reached.add(page.focusWidget())
+        QTest.keyClick(page.window().focusWidget(), Key.Key_Tab)
+        reached.add(page.window().focusWidget())
     for each in controls(page):
         assert each.accessibleName()
         assert each.toolTip() or each.parentWidget().toolTip(), each.accessibleName()
-        assert reached & (radios if each in radios else {each}), each.accessibleName()
+        assert each in reached, each.accessibleName()
 
 
-def test_it_fits_a_small_screen_with_a_large_font(tab, page, settle):
-    font = tab.font()
-    font.setPointSizeF(1.4 * font.pointSizeF())
-    tab.setFont(font)
-    click(page.lessons.lessons[0])
-    settle()
-    assert (tab.width(), tab.height()) == (1366, 660)
-    assert min(page.scatter.width(), page.scatter.height()) > 380
+def test_the_plot_takes_half_of_a_small_screen_in_presenter_mode(window, page, settle, monkeypatch):
+    monkeypatch.setattr(window, "setWindowState", lambda _: None)
+    monkeypatch.setattr("PySide6.QtGui.QScreen.size", lambda _: window.size())
+    window.resize(1366, 768)
+    window.desk.present(True)
+    for lesson, step in ("steps", 0), ("steps", -1), ("why", 4), ("many", 3):
+        go_to(page, lesson, step)
+        settle()
+        assert window.size().toTuple() == (1366, 768)
+        assert page.exhibit.scatter.width() * page.exhibit.scatter.height() > 1366 * 768 / 2
 
 
-def test_random_use_never_fails(tab, page, settle, monkeypatch):
-    for dialog in ("getOpenFileName", "getSaveFileName"):
-        monkeypatch.setattr(f"PySide6.QtWidgets.QFileDialog.{dialog}", lambda *_: ("", ""))
-    chance, plot = random.Random(0), page.scatter
-    for turn in range(300):
-        target = chance.choice([*controls(page), *[plot] * 8])
-        place = QPoint(chance.randrange(target.width()), chance.randrange(target.height()))
-        if target is plot and page.frame.handles is not None and turn % 2:
-            QTest.mousePress(plot, LEFT, pos=pixel(page, chance.choice(page.frame.handles)))
-            QTest.mouseMove(plot, place)
-            QTest.mouseRelease(plot, LEFT, pos=place)
+@pytest.mark.filterwarnings("ignore:FastICA did not")
+def test_random_use_never_fails(window, page, settle):
+    chance, plot = random.Random(0), page.exhibit.scatter
+    for turn in range(150):
+        target = chance.choice(
+            [*(each for each in controls(page) if each not in page.menus), *[plot] * 8]
+        )
+        place = QPoint(chance.randint(0, target.width()), chance.randint(0, target.height()))
+        if target is plot and (handles := page.sketch.main.handles) and turn % 2:
+            drag(plot, pixel(page, chance.choice(handles).place), place)
         elif isinstance(target, QAbstractButton):
             click(target)
+        elif isinstance(target, QComboBox):
+            target.setCurrentIndex(chance.randrange(target.count()))
         elif isinstance(target, QSlider):
-            QTest.keyClick(target, chance.choice([Key.Key_Home, Key.Key_PageUp, Key.Key_PageDown]))
+            target.setValue(chance.randrange(500))
         else:
-            scroll(target, place, chance.randint(-9, 9))
-        if turn % 3 == 0:
-            tab.apply_theme(chance.choice([LIGHT, DARK]))
+            scroll(plot.viewport() if target is plot else target, place, chance.randint(-9, 9))
+        if turn % 4 == 0:
+            chord(window, chance.choice(["Ctrl+Z", "PgDown", "PgDown", "PgUp"]))
+            page.bar.stop()
             settle()
-    click(page.lessons.lessons[0 if page.lessons.part not in LESSONS[0].parts else 1])
+    go_to(page, "gaussians")
+    go_to(page, "experiment")
     assert settle().answer.crosstalk.max() < -18

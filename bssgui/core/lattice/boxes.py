@@ -37,7 +37,7 @@ def fit_boxes(cloud: Cloud, options: LatticeOptions) -> Boxes:
     used = cloud.thinned(options.max_points or AUTOMATIC_POINTS)
     n_sources, n_used = used.shape
     colouring = np.linalg.cholesky(cloud.round_covariance)
-    inside = used[:, np.linalg.norm(used, axis=0) <= cloud.reach]
+    inside = cloud.without_outliers(used)
     points = np.linalg.solve(colouring, inside - cloud.round_mean[:, None]).T
     super_gaussian = sum(cloud.kurtosis) > 0
     side = min(max(int(n_used ** (1 / (n_sources + 0.5))), 3), 100)

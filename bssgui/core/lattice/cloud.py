@@ -47,6 +47,12 @@ class Cloud:
         pairs.flat[:: len(levels) + 1] = 0
         return pairs.item(abs(pairs).argmax())
 
+    def without_outliers(self, points: np.ndarray) -> np.ndarray:
+        """Those of `points`, or of a part of them, that are within reach."""
+        if not self.n_outliers:
+            return points
+        return points[:, np.einsum("ij,ij->j", points, points) <= self.reach**2]
+
     def thinned(self, size: int) -> np.ndarray:
         """At most `size` of the points, chosen at random."""
         return self.points if size >= len(self) else self.points.take(picks(len(self), size), 1)

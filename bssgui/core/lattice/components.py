@@ -17,6 +17,12 @@ def principal_axes(covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return axes[:, ::-1], np.sqrt(variances[::-1].clip(0))
 
 
+def whitening(covariance: np.ndarray, share: float = 1.0) -> np.ndarray:
+    """Squeezes a cloud along its principal axes, `share` of the way to round. −1 undoes it."""
+    axes, levels = principal_axes(covariance)
+    return axes * levels.clip(1e-9 * levels[0]) ** -share @ axes.T
+
+
 def strongest_components(samples: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The mean of `samples`, and the `count` directions in which they vary most, as columns."""
     require_samples(len(samples), count)

@@ -1,8 +1,8 @@
 """What can be set in LatticeICA. Imports nothing heavy: the command line reads it for its help."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
-from bssgui.core.settings import Knob
+from bssgui.core.settings import Knob, check_fields
 
 MAX_SOURCES = 8
 MAX_COMPONENTS = 10  # in the library: scikit-learn's checks fit ten columns
@@ -44,6 +44,4 @@ class LatticeOptions:
     max_points: int | None = None
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            if (value := getattr(self, field.name)) is not None:
-                KNOBS[field.name].check(value)
+        check_fields(self, KNOBS)

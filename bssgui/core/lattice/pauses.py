@@ -30,8 +30,9 @@ def heed_pauses(cloud: Cloud, refinement: Refinement) -> np.ndarray:
     unmixing = refinement.unmixing
     if n_frames < _MIN_FRAMES or not ridged.any():
         return unmixing
+    centre = cloud.round_mean.astype(np.float32)[:, None, None]
     frames = cloud.points[:, : n_frames * _FRAME].reshape(n_sources, n_frames, _FRAME)
-    frames = frames[:, :: -(-n_frames // _MAX_FRAMES)] - np.float32(cloud.round_mean)[:, None, None]
+    frames = frames[:, :: -(-n_frames // _MAX_FRAMES)] - centre
     spectra = fft.dct(frames.clip(-1e6, 1e6), norm="ortho", overwrite_x=True).reshape(n_sources, -1)
     for _ in range(_N_TURNS):
         tiles = (unmixing.astype(np.float32) @ spectra).reshape(n_sources, -1, _TILE)

@@ -93,8 +93,7 @@ def refine(cloud: Cloud) -> Refinement:
 
 def strip_centres(cloud: Cloud, refinement: Refinement, source: int) -> np.ndarray:
     """For two sources: each strip's centre of gravity, as rows of (this source, the other)."""
-    points = cloud.thinned(_STAGE_SIZES[-1])
-    points = points[:, np.hypot(*points) <= cloud.reach] - cloud.round_mean[:, None]
+    points = cloud.without_outliers(cloud.thinned(_STAGE_SIZES[-1])) - cloud.round_mean[:, None]
     both = refinement.unmixing[[source, 1 - source]] @ points
     places = refinement.strips[source].cuts.searchsorted(both[0])
     counts, *sums = (np.bincount(places, weights) for weights in (None, *both))
@@ -109,7 +108,7 @@ def _shaken(
     sources = np.empty(points.shape, np.float32)
     for k in range(len(points)):
         source, noise, blur = sources[k], jitter[k], np.float32(blurs[k])
-        project(points, np.int64(0), unmixing[k], source)
+        project(points, 0 * k, unmixing[k], source)  # a literal 0 would compile it once more
         for i in range(len(source)):
             source[i] += blur * noise[i]
     return sources

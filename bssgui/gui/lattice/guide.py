@@ -1,196 +1,125 @@
-"""The lesson buttons above the plot, and the steps below it."""
+"""The bar that steps through a lesson, and the words under the plot."""
 
-from collections.abc import Callable
-from functools import partial
+from PySide6.QtCore import QRect, QSize, Qt, QTimer
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QWidget
 
-from PySide6.QtCore import QRect, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QFontInfo, QFontMetrics, QHideEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QComboBox, QLabel, QSizePolicy, QVBoxLayout, QWidget
-
-from bssgui.gui.lattice.ink import Align, minus
-from bssgui.gui.lattice.parts import (
-    choice,
-    paragraph,
-    row,
-    toggle,
-)
-from bssgui.gui.widgets.controls import button, label
-from bssgui.runtime.lattice.frames import Frame
-from bssgui.runtime.lattice.lessons import LESSONS, Lesson, Part
-from bssgui.runtime.lattice.steps import STEPS, Step
-
-STEP_MILLISECONDS = 5000
-_INVITATION = (
-    "Drag the purple handles a₁ and a₂ to mix two sources, and watch the axes being found. "
-    "Choose a lesson, or press Animate to see each step."
-)
-_ABOUT_RECORDINGS = (
-    "Sounds panned on a mixing desk draw sharp arms and can be unmixed. "
-    "Spaced microphones draw loops: try One frequency bin, under Delay."
-)
+from bssgui.gui.lattice.model import LatticeModel
+from bssgui.gui.lattice.parts import narrow, toggle
+from bssgui.gui.widgets.controls import Choice, button
+from bssgui.runtime.lattice.lectern import OWN
 
 
 class LessonBar(QWidget):
-    """`part` is the part of a lesson that is open, if any."""
-
-    opened = Signal()
-
-    def __init__(self, save: Callable[[], None]) -> None:
+    def __init__(self, model: LatticeModel, *more: QWidget) -> None:
         super().__init__()
-        self.part: Part | None = None
-        self.lesson = LESSONS[0]
-        self.lessons = [
-            toggle(each.title, f"{each.summary}.", partial(self._choose, each)) for each in LESSONS
-        ]
-        self.parts = [
-            toggle("", "Set up this part of the lesson.", partial(self._open, index))
-            for index in range(max(len(each.parts) for each in LESSONS))
-        ]
-        self.note = paragraph()
-        self.save = button("Save figure…", "Save the plots and the figures as PNG or SVG.", save)
-        layout = QVBoxLayout(self)
+        self._model = model
+        self.lessons = narrow(Choice("Lesson", "Open a lesson.", {}, self._open))
+        self.steps = narrow(Choice("Step", "Go to any step of the lesson.", {}, self._go))
+        self.back = button("◂ Back", "Go back one step (Page Up, ←).", lambda: self.walk(-1))
+        self.next = button("Next ▸", "Go on one step (Page Down, →).", lambda: self.walk(1))
+        self.animate = toggle("Animate", "Go through the steps by themselves, or stop.", self._run)
+        self.by_hand = toggle("By hand", "Unmix with axes that you drag yourself.", self._hand_over)
+        self.challenge = toggle(
+            "Challenge",
+            "Mix with a new matrix and hide the truth until you reveal it.",
+            lambda: model.adopt(model.value.challenged(not model.state.challenge)),
+        )
+        self.timer = QTimer(self, singleShot=True)
+        self.timer.timeout.connect(self._advance)
+        layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(4)
-        layout.addWidget(row(label("Lessons"), *self.lessons, None, self.save))
-        layout.addWidget(row(*self.parts, self.note))
-        self.leave()
+        for each in self.lessons, self.back, self.steps, self.next, self.animate:
+            layout.addWidget(each, int(isinstance(each, Choice)))
+        layout.addSpacing(16)
+        for mode in self.by_hand, self.challenge, *more:
+            layout.addWidget(mode)
+        model.watch(lambda now: (now.lesson_name, now.index, now.own), self._show_lesson)
+        model.watch(lambda now: (now.state.method, now.state.challenge), self._show_mode)
 
-    def leave(self, mixing: bool = True) -> None:
-        """`mixing` is whether the mixture is made here, and not recorded."""
-        self.part = None
-        self._show(())
-        self.note.setText(_INVITATION if mixing else _ABOUT_RECORDINGS)
+    def walk(self, stride: int) -> None:
+        self._go(self._model.value.index + stride)
 
-    def _choose(self, lesson: Lesson) -> None:
-        if self.part not in lesson.parts:
-            self.lesson = lesson
-            self._open(0)
+    def offer_hand(self, possible: bool) -> None:
+        """Axes can be dragged in a plane or a space, but not among pairs."""
+        challenged = self._model.state.challenge
+        self.by_hand.setEnabled(possible and not challenged)
+        self.challenge.setEnabled(possible or challenged)
+
+    def stop(self) -> None:
+        self.timer.stop()
+        self.animate.setChecked(False)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.stop()
+
+    def _show_lesson(self) -> None:
+        now = self._model.value
+        titles = {
+            name: "Yours: " * (name == OWN) + each.title for name, each in now.lessons.items()
+        }
+        steps = {k: f"{k + 1}. {step.title}" for k, step in enumerate(now.lesson.steps)}
+        for choice, labels, value in (
+            (self.lessons, titles, now.lesson_name),
+            (self.steps, steps, now.index),
+        ):
+            choice.set_labels(labels)
+            choice.setMaxVisibleItems(20)
+            choice.show_value(value)
+        self.back.setEnabled(now.index > 0)
+        self.next.setEnabled(now.index < len(steps) - 1)
+
+    def _show_mode(self) -> None:
+        state = self._model.state
+        self.by_hand.setChecked(state.method == "hand")
+        self.challenge.setChecked(state.challenge)
+        self.challenge.setText("Reveal" if state.challenge else "Challenge")
+
+    def _open(self, name: str) -> None:
+        self.stop()
+        self._model.adopt(self._model.value.opened(name))
+
+    def _go(self, index: int) -> None:
+        self.stop()
+        if 0 <= index < len(self._model.value.lesson.steps):
+            self._model.adopt(self._model.value.at(index), "step")
+
+    def _hand_over(self) -> None:
+        self._model.adopt(self._model.value.by_hand(self.by_hand.isChecked()))
+
+    def _run(self) -> None:
+        if not self.animate.isChecked():
+            self.stop()
+        elif self.next.isEnabled():
+            self._advance()
         else:
-            self.leave()
-            self.opened.emit()
+            self._advance(0)
 
-    def _open(self, index: int) -> None:
-        self.part = self.lesson.parts[index]
-        self._show(self.lesson.parts)
-        self.note.setText(self.part.text)
-        self.opened.emit()
-
-    def _show(self, parts: tuple[Part, ...]) -> None:
-        for each, lesson in zip(self.lessons, LESSONS, strict=True):
-            each.setChecked(lesson.parts == parts)
-        for index, each in enumerate(self.parts):
-            each.setVisible(index < len(parts))
-        for number, (each, part) in enumerate(zip(self.parts, parts, strict=False), 1):
-            each.setText(f"{number}. {part.title}")
-            each.setAccessibleName(f"Part {number}: {part.title}")
-            each.setChecked(part is self.part)
+    def _advance(self, index: int | None = None) -> None:
+        self._go(self._model.value.index + 1 if index is None else index)
+        if self.next.isEnabled():
+            self.animate.setChecked(True)
+            self.timer.start(round(1000 * self._model.value.step.seconds))
 
 
-class Numbers(QWidget):
-    """One bold line. Unlike a label, it does not disturb the layout as it changes."""
+class Caption(QLabel):
+    """As tall as the lesson's longest text needs, so that the plot keeps still between steps."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.text = ""
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.setAccessibleName("This step's numbers")
-
-    def say(self, text: str) -> None:
-        if text != self.text:
-            self.text = text
-            self.setAccessibleDescription(text)
-            self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        font, room = self.font(), self.rect().adjusted(8, 0, 0, 0)
-        font.setBold(True)
-        if (needed := QFontMetrics(font).horizontalAdvance(self.text) * 1.05) > room.width() > 0:
-            font.setPointSizeF(QFontInfo(font).pointSizeF() * room.width() / needed)
-        with QPainter(self) as painter:
-            painter.setFont(font)
-            painter.drawText(room, Align.AlignVCenter, self.text)
-
-
-class Sentences(QLabel):
-    """As tall as the longest step's text needs, so that the plot keeps still from step to step."""
-
-    def __init__(self) -> None:
-        super().__init__(wordWrap=True, alignment=Align.AlignTop)
+    def __init__(self, model: LatticeModel) -> None:
+        super().__init__(wordWrap=True, alignment=Qt.AlignmentFlag.AlignTop)
+        self._model = model
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        policy.setHeightForWidth(True)
+        self.setSizePolicy(policy)
+        model.watch(lambda now: now.caption, lambda: self.setText(model.value.caption))
 
     def heightForWidth(self, width: int) -> int:
-        longest, room = max((step.text for step in STEPS), key=len), QRect(0, 0, width - 10, 0)
-        return self.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, longest).height()
+        metrics, room = self.fontMetrics(), QRect(0, 0, width - 10, 0)
+        texts = self.text(), max((step.text for step in self._model.value.lesson.steps), key=len)
+        return max(
+            metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height() for text in texts
+        )
 
     def sizeHint(self) -> QSize:
         return QSize(0, self.fontMetrics().height())
-
-
-class StepBar(QWidget):
-    stepped = Signal()
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.back = button("◂ Back", "Go back one step of the algorithm.", partial(self._walk, -1))
-        self.next = button(
-            "Next ▸", "Go on one step; after the last one, start again.", partial(self._walk, 1)
-        )
-        self.animate = toggle(
-            "Animate", "Go through the steps by themselves, or stop.", lambda: None
-        )
-        self.list = choice("Step", "Go to any step of the algorithm.")
-        self.list.setMaxVisibleItems(len(STEPS))
-        self.list.addItems([f"Step {k}: {s.title}" for k, s in enumerate(STEPS, 1)])
-        self.numbers, self.sentences = Numbers(), Sentences()
-        self.list.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.list.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        self.timer = QTimer(self, interval=STEP_MILLISECONDS)
-        self._frame: Frame | None = None
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(3)
-        layout.addWidget(row(self.back, self.list, self.next, self.animate, self.numbers))
-        layout.addWidget(self.sentences)
-        self.finish()
-        self.list.activated.connect(lambda: self.animate.setChecked(False))
-        self.list.currentIndexChanged.connect(self._changed)
-        self.animate.toggled.connect(self._animate)
-        self.timer.timeout.connect(self._advance)
-
-    @property
-    def step(self) -> Step:
-        return STEPS[self.list.currentIndex()]
-
-    def finish(self) -> None:
-        self.animate.setChecked(False)
-        self.list.setCurrentIndex(len(STEPS) - 1)
-
-    def show_frame(self, frame: Frame) -> None:
-        self._frame = frame
-        self.sentences.setText(self.step.text)
-        self.numbers.say(minus(self.step.numbers(frame)))
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        self.animate.setChecked(False)
-
-    def _walk(self, stride: int) -> None:
-        self.animate.setChecked(False)
-        self.list.setCurrentIndex(max(self.list.currentIndex() + stride, 0) % len(STEPS))
-
-    def _changed(self) -> None:
-        if self._frame:
-            self.show_frame(self._frame)
-        self.stepped.emit()
-
-    def _animate(self, running: bool) -> None:
-        if not running:
-            self.timer.stop()
-            return
-        if self.step is STEPS[-1]:
-            self.list.setCurrentIndex(0)
-        self.timer.start()
-
-    def _advance(self) -> None:
-        self.list.setCurrentIndex(self.list.currentIndex() + 1)
-        if self.step is STEPS[-1]:
-            self.animate.setChecked(False)

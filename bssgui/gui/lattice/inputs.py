@@ -1,101 +1,184 @@
-"""Where the two mixtures come from."""
+"""The column of controls on the left: where the mixtures come from, and the folds under that."""
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
+from dataclasses import asdict, replace
+from functools import partial
 
-from bssgui.core.settings import Knob
-from bssgui.gui.lattice.channels import FeedChannels, FileChannels
+from msgspec import structs
+from PySide6.QtGui import QColor, QIcon, QPixmap
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from bssgui.core.lattice.options import KNOBS as CELL_KNOBS
+from bssgui.core.lattice.options import LatticeOptions
+from bssgui.gui.lattice.channels import Channels
 from bssgui.gui.lattice.mixer import Mixer
-from bssgui.gui.lattice.parts import (
-    choice,
-)
-from bssgui.gui.widgets.controls import described
+from bssgui.gui.lattice.model import LatticeModel
+from bssgui.gui.lattice.parts import narrow
+from bssgui.gui.theme import Theme
+from bssgui.gui.widgets.controls import Choice, button, check_box
 from bssgui.gui.widgets.fold import Fold
-from bssgui.gui.widgets.jobs import Jobs
 from bssgui.gui.widgets.slider import KnobSlider
-from bssgui.runtime.lattice.frames import Tap
-from bssgui.scenes.teaching import Mixture, Recipe
+from bssgui.runtime.lattice.layers import LAYERS, REVEALING, possible_layers
+from bssgui.runtime.lattice.sketch import Sketch
+from bssgui.runtime.lattice.state import KNOBS
+from bssgui.scenes import teaching
 
-MIXER, FILE, FEED = range(3)
-_FREQUENCY = Knob(
-    "Frequency", "Hz", 100, 3900, 10, "The middle of the bin. Voices are strongest below 1000 Hz."
-)
+_KINDS = {
+    "sounds": "Mix sounds",
+    "pictures": "Mix pictures",
+    "files": "Your mixtures: audio, CSV, pictures",
+    "feed": "The window's file or device",
+}
+# Where each of the lattice's sliders ends, and how much of its travel goes to small values.
+_TRAVEL = {
+    "rows": (100, 1.5),
+    "columns": (100, 1.5),
+    "threshold": (5000, 3),
+    "radius": (5, 1),
+    "max_points": (teaching.MAX_SAMPLES, 4),
+}
 
 
 class Inputs(QWidget):
-    """`changed` is any edit; `swapped` comes first when the data is of another kind."""
-
-    changed = Signal()
-    swapped = Signal()
-    feed_wanted = Signal(bool)
-
-    def __init__(self, jobs: Jobs) -> None:
+    def __init__(self, model: LatticeModel) -> None:
         super().__init__()
-        self._feed_wanted = False
-        self.kind = choice("Input", "Where the two mixtures come from.")
-        self.kind.addItems(
-            ["Mix two sources", "Two channels of a file or CSV", "The window's file or device"]
+        self._model, self._shown = model, object()
+        self.kind = narrow(Choice("Input", "Where the mixtures come from.", _KINDS, self._swap))
+        self.mixer, self.channels = Mixer(model), Channels(model)
+        self.edges = check_box(
+            "Differences of pixels",
+            "Plot and fit the differences between nearby pixels, which draw arms.",
+            lambda on: model.edit_choice(edges=on),
         )
-        self.mixer, self.file, self.feed = Mixer(jobs), FileChannels(jobs), FeedChannels()
-        self.one_bin = described(
-            QCheckBox("One frequency bin"),
+        self.sliders = {
+            name: KnobSlider(knob, 0, curve=4 if name == "n_samples" else 2)
+            for name, knob in teaching.KNOBS.items()
+        }
+        self.frequency = KnobSlider(KNOBS["frequency"], 400, curve=2)
+        self.one_bin = check_box(
             "One frequency bin",
             "Plot one narrow band with the phase between the channels taken out. "
             "That undoes a delay.",
+            lambda on: model.edit_choice(frequency=self.frequency.value() if on else None),
         )
-        self.bin_frequency = KnobSlider(_FREQUENCY, 400, curve=2)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
+        self.cells = CellSliders(model)
+        self.layers = {
+            name: check_box(layer.label, f"Show {layer.help}.", partial(self._switch, name))
+            for name, layer in LAYERS.items()
+        }
         self.medium = Fold(
             "Noise and delay", "Spoil the mixture as real microphones do, and undo a delay.",
-            self.mixer.noise, self.mixer.delay, self.one_bin, self.bin_frequency,
+            *self.sliders.values(), self.one_bin, self.frequency,
         )  # fmt: skip
-        for each in self.kind, self.mixer, self.file, self.feed, self.medium:
+        self.cell_fold = Fold("Lattice", "Set the cells, the threshold and the circle.", self.cells)
+        self.layer_fold = Fold("Layers", "Choose what is shown.", *self.layers.values())
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        folds = self.medium, self.cell_fold, self.layer_fold
+        for each in self.kind, self.mixer, self.channels, self.edges, *folds:
             layout.addWidget(each)
-        self._arrange()
-        self.kind.activated.connect(self._swap)
-        self.file.changed.connect(self._swap_if_chosen)
-        self.feed.changed.connect(self._swap_if_chosen)
-        self.mixer.swapped.connect(self.swapped)
-        self.one_bin.clicked.connect(self._arrange)
-        for edit in self.mixer.changed, self.one_bin.clicked, self.bin_frequency.changed:
-            edit.connect(self.changed)
+        layout.addStretch(1)
+        for name, slider in self.sliders.items():
+            slider.changed.connect(lambda value, name=name: model.edit_recipe(**{name: value}))
+        self.frequency.changed.connect(lambda value: model.edit_choice(frequency=value))
+        model.watch(lambda now: now.state.choice, self._show_choice)
 
-    def signal(self) -> Recipe | Mixture | Tap:
-        if self.kind.currentIndex() == MIXER:
-            return self.mixer.recipe()
-        return self.file.mixture if self.kind.currentIndex() == FILE else self.feed.signal()
+    def apply_theme(self, theme: Theme) -> None:
+        for name, box in self.layers.items():
+            swatch = QPixmap(10, 10)
+            swatch.fill(
+                QColor(getattr(theme, LAYERS[name].role if LAYERS[name].sign else "window"))
+            )
+            box.setIcon(QIcon(swatch))
 
-    def frequency(self) -> float | None:
-        wanted = self.one_bin.isChecked() and self.one_bin.isEnabled()
-        return self.bin_frequency.value() if wanted else None
+    def show_sketch(self, sketch: Sketch) -> None:
+        if self.cells.isVisible():
+            self.cells.show_sketch(sketch)
+        mixture, count, choice = sketch.mixture, sketch.n_sources, sketch.state.choice
+        possible = possible_layers(count) - (REVEALING if sketch.state.challenge else set())
+        possible -= {"truth"} if mixture.mixing is None else set()
+        has_bins = bool(mixture.rate) and count == 2
+        shown = sketch.layers, possible, mixture.pictures is None, has_bins, bool(choice.frequency)
+        if (shown, choice.kind) == self._shown:
+            return
+        self._shown = shown, choice.kind
+        for name, box in self.layers.items():
+            box.setVisible(name in possible)
+            box.setChecked(name in sketch.layers)
+        self.edges.setVisible(mixture.pictures is not None)
+        self.one_bin.setVisible(has_bins)
+        self.frequency.setVisible(has_bins and bool(choice.frequency))
+        self.medium.setVisible(has_bins or bool(choice.recipe))
 
-    def set_recipe(self, recipe: Recipe, frequency: float | None) -> None:
-        self.kind.setCurrentIndex(MIXER)
-        self.mixer.set_recipe(recipe)
-        self.one_bin.setChecked(frequency is not None)
-        if frequency:
-            self.bin_frequency.set_value(frequency)
-        self._arrange()
+    def _show_choice(self) -> None:
+        choice = self._model.choice
+        self.kind.show_value(choice.kind)
+        self.mixer.setVisible(bool(choice.recipe))
+        self.channels.setVisible(not choice.recipe)
+        self.edges.setChecked(choice.edges)
+        self.one_bin.setChecked(bool(choice.frequency))
+        titles = {"sounds": "Length, noise and delay", "pictures": "Noise"}
+        self.medium.button.setText(titles.get(choice.kind, "Delay"))
+        if choice.frequency:
+            self.frequency.set_value(choice.frequency)
+        for name, slider in self.sliders.items():
+            slider.setVisible(
+                choice.kind == "sounds" or (choice.kind, name) == ("pictures", "noise")
+            )
+            if choice.recipe and (value := getattr(choice.recipe, name)) != slider.value():
+                slider.set_value(value)
 
-    def _swap_if_chosen(self) -> None:
-        if self.sender() is (self.mixer, self.file, self.feed)[self.kind.currentIndex()]:
-            self._swap()
+    def _swap(self, kind: str) -> None:
+        choice = structs.replace(self._model.choice, kind=kind, channels=())
+        # The other kind's matrix has been on show, so it would be no challenge.
+        self._model.swap(
+            choice.remixed() if choice.recipe and self._model.state.challenge else choice
+        )
 
-    def _swap(self) -> None:
-        self._arrange()
-        self.swapped.emit()
-        self.changed.emit()
+    def _switch(self, name: str, shown: bool) -> None:
+        self._shown = None
+        self._model.adopt(self._model.value.with_layer(name, shown))
 
-    def _arrange(self) -> None:
-        kind = self.kind.currentIndex()
-        for index, panel in enumerate((self.mixer, self.file, self.feed)):
-            panel.setVisible(index == kind)
-        self.medium.button.setText("Noise and delay" if kind == MIXER else "Delay")
-        self.mixer.noise.setVisible(kind == MIXER)
-        self.mixer.delay.setVisible(kind == MIXER)
-        self.one_bin.setEnabled(kind != FILE or self.file.mixture.rate is not None)
-        self.bin_frequency.setVisible(self.frequency() is not None)
-        if self._feed_wanted != (kind == FEED):
-            self._feed_wanted = kind == FEED
-            self.feed_wanted.emit(self._feed_wanted)
+
+class CellSliders(QWidget):
+    """Each slider shows the automatic value until the user moves it."""
+
+    def __init__(self, model: LatticeModel) -> None:
+        super().__init__()
+        self._model = model
+        self.sliders = {
+            name: KnobSlider(CELL_KNOBS[name], 0, slider_high=high, curve=curve)
+            for name, (high, curve) in _TRAVEL.items()
+        }
+        self.automatic = button(
+            "Back to automatic",
+            "Let the data set all five again.",
+            lambda: model.adopt(model.value.changed(options=LatticeOptions())),
+        )
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for name, slider in self.sliders.items():
+            slider.changed.connect(partial(self._set, name))
+            layout.addWidget(slider)
+        layout.addWidget(self.automatic)
+        model.watch(lambda now: now.state.options, self._show_options)
+
+    def show_sketch(self, sketch: Sketch) -> None:
+        if not (fit := sketch.solution.fit):
+            return
+        for name, value in fit.applied_options.items():
+            slider = self.sliders[name]
+            # A moving window must not overwrite a number that is being typed.
+            typing = slider.box.hasFocus() and slider.box.lineEdit().isModified()
+            is_automatic = getattr(self._model.state.options, name) is None
+            if is_automatic and value != slider.value() and not typing:
+                slider.set_value(value)
+
+    def _show_options(self) -> None:
+        for name, value in asdict(self._model.state.options).items():
+            slider = self.sliders[name]
+            slider.label.setText(CELL_KNOBS[name].label + (" (auto)" if value is None else ""))
+            if value is not None and value != slider.value():
+                slider.set_value(value)
+
+    def _set(self, name: str, value: float) -> None:
+        self._model.edit(options=replace(self._model.state.options, **{name: value}))  # type: ignore[arg-type]

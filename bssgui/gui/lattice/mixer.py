@@ -1,150 +1,144 @@
-"""The controls that make a mixture from two chosen sources."""
+"""The controls that make mixtures from chosen sounds or pictures."""
 
 from functools import partial
-from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QDoubleSpinBox, QFileDialog, QGridLayout, QVBoxLayout, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QVBoxLayout, QWidget
 
-from bssgui.core.settings import Knob
-from bssgui.gui.lattice.parts import (
-    choice,
-    row,
-)
-from bssgui.gui.widgets.controls import button, described, label
-from bssgui.gui.widgets.jobs import Jobs
-from bssgui.gui.widgets.slider import KnobSlider
-from bssgui.runtime.lattice.files import read_source
-from bssgui.scenes.samples import SAMPLE_RATE
-from bssgui.scenes.teaching import MAX_SAMPLES, SOURCES, Recipe, Sound
+from bssgui.core.lattice.options import MAX_SOURCES
+from bssgui.gui.asking import AUDIO_FILTER
+from bssgui.gui.lattice.model import LatticeModel
+from bssgui.gui.lattice.parts import PICTURE_FILTER, narrow
+from bssgui.gui.widgets.controls import Choice, button, described, label, side_by_side
+from bssgui.runtime.lattice.files import open_source
+from bssgui.runtime.lattice.layers import subscript
+from bssgui.runtime.lattice.media import shelve
+from bssgui.scenes.gallery import PICTURES
+from bssgui.scenes.teaching import MAX_GAIN, SOUNDS, Media
 
-_SAMPLES = Knob(
-    "Samples n", "points", 100, MAX_SAMPLES, 1,
-    "How many instants are mixed, at 16,000 a second. More gives a surer answer.",
-)  # fmt: skip
-_NOISE = Knob(
-    "Noise", "%", 0, 100, 0.5,
-    "Gaussian noise added to each mixture, as a share of a source's level. It blurs the cloud.",
-)  # fmt: skip
-_DELAY = Knob(
-    "Delay", "ms", 0, 2, 0.01,
-    "How late each source reaches the other one's microphone. Sound travels 34 cm in 1 ms.",
-)  # fmt: skip
-_MAX_GAIN = 9.999
+_MOST_TYPED = 3  # the side of the largest matrix that gets a box for each entry
 
 
 class Mixer(QWidget):
-    """`changed` is any edit; `swapped` comes first when a source is another one.
-
-    `noise` and `delay` are for the owner to place.
-    """
-
-    changed = Signal()
-    swapped = Signal()
-
-    def __init__(self, jobs: Jobs) -> None:
+    def __init__(self, model: LatticeModel) -> None:
         super().__init__()
-        self._jobs = jobs
-        self._sources = list(Recipe().sources)
-        self._seed = 0
-        self._own: list[Sound | None] = [None, None]
-        self.lists = [choice(f"Source {k}", f"What source {k} is.") for k in (1, 2)]
-        self.entries = [[self._entry(i, j) for j in (1, 2)] for i in (1, 2)]
-        self.samples = KnobSlider(_SAMPLES, 0, curve=4)
-        self.noise = KnobSlider(_NOISE, 0, curve=2)
-        self.delay = KnobSlider(_DELAY, 0, curve=2)
+        self._model = model
+        self.count = narrow(Choice("Sources", "How many sources are mixed.", {}, self._recount))
+        self.lists = [
+            narrow(
+                Choice(f"Source {k + 1}", f"What source {k + 1} is.", {}, partial(self._choose, k))
+            )
+            for k in range(MAX_SOURCES)
+        ]
+        self._names = [label(f"Source s{subscript(k)}") for k in range(MAX_SOURCES)]
+        self.entries = {
+            (i, j): self._entry(i, j) for i in range(_MOST_TYPED) for j in range(_MOST_TYPED)
+        }
+        self.remix = button("New matrix", "Mix with another matrix, chosen at random.", self._remix)
         self.reseed = button(
             "New excerpt", "Take other parts of the voices and new random numbers.", self._next_seed
         )
-        self._seed_label = label()
-        grid = QGridLayout()
-        grid.setSpacing(4)
-        grid.addWidget(label("Matrix A"), 2, 0, 2, 1)
-        for slot, each in enumerate(self.lists):
-            each.addItems([*SOURCES.values(), "Your own file…"])
-            each.setMaxVisibleItems(each.count() + 1)
-            each.activated.connect(partial(self._choose, slot))
-            grid.addWidget(label(f"Source s{'₁₂'[slot]}"), slot, 0)
-            grid.addWidget(each, slot, 1, 1, 2)
-            grid.setColumnStretch(slot + 1, 1)
-        for i, entries in enumerate(self.entries):
-            for j, entry in enumerate(entries):
-                grid.addWidget(entry, 2 + i, 1 + j)
+        sources = QGridLayout()
+        sources.setSpacing(4)
+        pairs = zip([label("Sources"), *self._names], [self.count, *self.lists], strict=True)
+        for line, (name, choice) in enumerate(pairs):
+            sources.addWidget(name, line, 0)
+            sources.addWidget(choice, line, 1)
+        self.matrix = QWidget()
+        grid = QGridLayout(self.matrix)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(2)
+        grid.addWidget(label("Matrix A"), 0, 0, 1, _MOST_TYPED)
+        for (i, j), entry in self.entries.items():
+            grid.addWidget(entry, i + 1, j)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addLayout(grid)
-        layout.addWidget(row(self.reseed, self._seed_label, None))
-        layout.addWidget(self.samples)
-        for slider in (self.samples, self.noise, self.delay):
-            slider.changed.connect(self.changed)
-        self.set_recipe(Recipe())
-
-    def recipe(self) -> Recipe:
-        (a, b), (c, d) = ([entry.value() for entry in entries] for entries in self.entries)
-        return Recipe(
-            (self._sources[0], self._sources[1]),
-            ((a, b), (c, d)),
-            int(self.samples.value()),
-            self.noise.value() / 100,
-            self.delay.value() / 1000,
-            self._seed,
+        layout.addLayout(sources)
+        layout.addWidget(self.matrix)
+        layout.addWidget(side_by_side(self.remix, self.reseed))
+        model.watch(
+            lambda now: (each := now.state.choice.recipe) and each.sources, self._show_sources
         )
-
-    def set_recipe(self, recipe: Recipe) -> None:
-        self._sources, self._seed = list(recipe.sources), recipe.seed
-        for index in (0, 1):
-            self._set_column(index, recipe.mixing[0][index], recipe.mixing[1][index])
-        self.samples.set_value(recipe.n_samples)
-        self.noise.set_value(100 * recipe.noise)
-        self.delay.set_value(1000 * recipe.delay)
-        self._show_sources()
-
-    def move_axis(self, index: int, upper: float, lower: float) -> None:
-        self._set_column(index, upper, lower)
-        self.changed.emit()
+        model.watch(lambda now: (now.state.choice.recipe, now.state.challenge), self._show_matrix)
 
     def _entry(self, mixture: int, source: int) -> QDoubleSpinBox:
-        entry = QDoubleSpinBox(decimals=3, minimum=-_MAX_GAIN, maximum=_MAX_GAIN, singleStep=0.05)
+        entry = QDoubleSpinBox(decimals=3, minimum=-MAX_GAIN, maximum=MAX_GAIN, singleStep=0.05)
         entry.setAlignment(Qt.AlignmentFlag.AlignRight)
         entry.setKeyboardTracking(False)
-        entry.valueChanged.connect(self.changed)
-        name = f"Matrix A, row {mixture}, column {source}"
-        return described(entry, name, f"The gain from source {source} to mixture {mixture}.")
-
-    def _set_column(self, index: int, upper: float, lower: float) -> None:
-        for entries, value in zip(self.entries, (upper, lower), strict=True):
-            with QSignalBlocker(entries[index]):
-                entries[index].setValue(value)
+        entry.valueChanged.connect(partial(self._type, mixture, source))
+        name = f"Matrix A, row {mixture + 1}, column {source + 1}"
+        return described(
+            entry, name, f"The gain from source {source + 1} to mixture {mixture + 1}."
+        )
 
     def _show_sources(self) -> None:
-        self._seed_label.setText(f"seed {self._seed}")
-        for each, source in zip(self.lists, self._sources, strict=True):
-            own = isinstance(source, Sound)
-            each.setCurrentIndex(len(SOURCES) + 1 if own else [*SOURCES].index(str(source)))
+        choice, library = self._model.choice, self._model.library
+        if not (recipe := choice.recipe):
+            return
+        of_pictures = choice.kind == "pictures"
+        most = len(PICTURES) if of_pictures else MAX_SOURCES
+        self.count.set_labels({count: str(count) for count in range(2, most + 1)})
+        self.count.show_value(len(recipe.sources))
+        self.reseed.setVisible(not of_pictures)
+        own = {key: library[key].name for key in recipe.sources if key in library}
+        for slot, (name, each) in enumerate(zip(self._names, self.lists, strict=True)):
+            for widget in name, each:
+                widget.setVisible(slot < len(recipe.sources))
+            if slot < len(recipe.sources):
+                each.set_labels(
+                    {**(PICTURES if of_pictures else SOUNDS), **own, None: "Your own file…"}
+                )
+                each.setMaxVisibleItems(each.count())
+                each.show_value(recipe.sources[slot])
+
+    def _show_matrix(self) -> None:
+        recipe = self._model.choice.recipe
+        size = len(recipe.sources) if recipe and not self._model.state.challenge else 0
+        self.matrix.setVisible(0 < size <= _MOST_TYPED)
+        for (i, j), entry in self.entries.items():
+            entry.setVisible(max(i, j) < size)
+            value = recipe.mixing[i][j] if recipe and max(i, j) < size else 0
+            if value != entry.value():
+                with QSignalBlocker(entry):
+                    entry.setValue(value)
+
+    def _type(self, mixture: int, source: int, value: float) -> None:
+        recipe = self._model.choice.recipe
+        assert recipe
+        rows = [list(each) for each in recipe.mixing]
+        rows[mixture][source] = value
+        self._model.edit_recipe(mixing=tuple(map(tuple, rows)))
+
+    def _recount(self, count: int) -> None:
+        seed = None if self._model.state.challenge else 0
+        self._model.swap(self._model.choice.remixed(count, seed))
+
+    def _remix(self) -> None:
+        self._model.adopt(self._model.value.changed(choice=self._model.choice.remixed()))
 
     def _next_seed(self) -> None:
-        self._seed += 1
-        self._show_sources()
-        self.changed.emit()
+        self._model.edit_recipe(seed=self._model.choice.sounds.seed + 1)
 
-    def _choose(self, slot: int, index: int) -> None:
-        if index != len(SOURCES):
-            self._use(slot, [*SOURCES, None, self._own[slot]][index])
+    def _choose(self, slot: int, source: str | None) -> None:
+        kind = self._model.choice.kind
+        if source:
+            self._use(kind, slot, source)
             return
         self._show_sources()
-        if path := QFileDialog.getOpenFileName(self, f"Open a sound as source {slot + 1}")[0]:
-            self._jobs.run(
-                lambda: Sound(Path(path).name, read_source(path, MAX_SAMPLES, SAMPLE_RATE)),
-                partial(self._use, slot),
-            )
+        filters = PICTURE_FILTER if kind == "pictures" else AUDIO_FILTER
+        for path in self._model.desk.ask.files(f"Open source {slot + 1}", filters):
+            job = partial(open_source, path, kind == "pictures")
+            self._model.jobs.run(job, partial(self._use, kind, slot))
 
-    def _use(self, slot: int, source: str | Sound | None) -> None:
-        assert source
-        if isinstance(source, Sound):
-            self._own[slot] = source
-            self.lists[slot].removeItem(len(SOURCES) + 1)
-            self.lists[slot].addItem(source.name)
-        self._sources[slot] = source
-        self._show_sources()
-        self.swapped.emit()
-        self.changed.emit()
+    def _use(self, kind: str, slot: int, source: str | Media) -> None:
+        """A file arrives late, when the user may have gone on to something else."""
+        choice = self._model.choice
+        if (
+            choice.kind == kind
+            and choice.recipe
+            and slot < len(sources := [*choice.recipe.sources])
+        ):
+            sources[slot] = (
+                source if isinstance(source, str) else shelve(self._model.library, source)
+            )
+            self._model.swap(choice.with_recipe(sources=tuple(sources)))

@@ -1,242 +1,244 @@
-"""Lays the tab out, sends its settings to the worker, and hands each frame to its panels."""
+"""Lays the tab out, sends its state to the worker, and hands each sketch to its panels."""
 
-from pathlib import Path
-
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QFont, QShowEvent
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, QVariantAnimation, Signal
+from PySide6.QtGui import QFont, QHideEvent, QKeyEvent, QResizeEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import (
-    QBoxLayout,
-    QFileDialog,
+    QAbstractSlider,
+    QAbstractSpinBox,
+    QComboBox,
     QHBoxLayout,
-    QRadioButton,
     QVBoxLayout,
     QWidget,
 )
 
-from bssgui.core.errors import InputError
-from bssgui.core.lattice.options import LatticeOptions
-from bssgui.gui.lattice.export import save_plot
-from bssgui.gui.lattice.guide import LessonBar, StepBar
-from bssgui.gui.lattice.inputs import MIXER, Inputs
-from bssgui.gui.lattice.legend import Legend
-from bssgui.gui.lattice.parts import (
-    ScrollColumn,
-    chain_tab_order,
-    column,
-    row,
-)
-from bssgui.gui.lattice.scatter import ScatterPlot
-from bssgui.gui.lattice.scoreboard import Scoreboard
-from bssgui.gui.lattice.tuning import Tuning
-from bssgui.gui.lattice.unmixed import UnmixedPlot
-from bssgui.gui.lattice.waveforms import Waveforms
+from bssgui.gui.lattice.authoring import Author
+from bssgui.gui.lattice.exhibit import Exhibit
+from bssgui.gui.lattice.exporting import Exporter
+from bssgui.gui.lattice.guide import Caption, LessonBar
+from bssgui.gui.lattice.inputs import Inputs
+from bssgui.gui.lattice.listening import Listening
+from bssgui.gui.lattice.model import LatticeModel
+from bssgui.gui.lattice.parts import Numbers, ScrollColumn, chain_tab_order, toggle
+from bssgui.gui.lattice.scatter import ARROWS
+from bssgui.gui.lattice.unmixer import UnmixerControls
 from bssgui.gui.theme import Theme
-from bssgui.gui.widgets.controls import described, label
-from bssgui.gui.widgets.figure import FIGURE_FILTER
-from bssgui.gui.widgets.fold import Fold
-from bssgui.gui.widgets.jobs import Jobs
-from bssgui.runtime.lattice.frames import Frame, Request
-from bssgui.runtime.lattice.steps import STEPS
-from bssgui.runtime.lattice.worker import FrameWorker
-from bssgui.runtime.session.monitor import Monitor
+from bssgui.runtime.lattice.diagram import Handle
+from bssgui.runtime.lattice.dragging import with_axis, with_viewpoint
+from bssgui.runtime.lattice.lessons import MOVE_SECONDS
+from bssgui.runtime.lattice.readouts import readout
+from bssgui.runtime.lattice.sketch import Sketch, SketchRequest, is_moving
+from bssgui.runtime.lattice.state import between
+from bssgui.runtime.lattice.worker import SketchWorker
+from bssgui.runtime.session.base import Session
+
+_STEP_KEYS = {"PgDown": 1, "Right": 1, "Down": 1, "PgUp": -1, "Left": -1, "Up": -1}
+_REST_MS = 150  # without a change, after which the slow scores are worked out
+_SIDE_CHARS = 36  # what the panels beside the plot need across
 
 
-class Page(QWidget):
-    """One request is under way at a time, so frames never pile up behind a slow screen."""
+class LatticePage(QWidget):
+    """One request is under way at a time, so sketches never pile up behind a slow screen."""
 
     _delivered = Signal(object)
 
-    def __init__(self, theme: Theme, jobs: Jobs, monitor: Monitor) -> None:
+    def __init__(self, model: LatticeModel, *menus: QWidget) -> None:
         super().__init__()
-        self.frame: Frame | None = None
-        self._theme, self._jobs = theme, jobs
-        self._stale = self._asking = False
+        self.model = model
+        self.sketch: Sketch | None = None
+        self._feed: Session | None = None
+        self._feed_seen: object = None
+        self._stale = self._asking = self._rested = False
+        self._before_drag = self._last = model.value
+        self._start = model.state  # of the move from one step to the next
+        self._move = QVariantAnimation(self, duration=round(1000 * MOVE_SECONDS))
+        self._move.setStartValue(0.0)
+        self._move.setEndValue(1.0)
         self._soon = QTimer(self, singleShot=True, interval=0)
-        self._worker = FrameWorker(jobs.notices, self._delivered.emit)
-        self.lessons, self.inputs, self.tuning = (
-            LessonBar(self.export_figure),
-            Inputs(jobs),
-            Tuning(),
-        )
-        self.scatter, self.legend, self.steps = ScatterPlot(theme), Legend(theme), StepBar()
-        self.paper = described(
-            QRadioButton("Paper's W"),
-            "Unmix with the paper's W",
-            "Unmix with the axes through P1 to P4.",
-        )
-        self.refined = described(
-            QRadioButton("Refined W"),
-            "Unmix with the refined W",
-            "Unmix with the axes that balance the strips.",
-        )
-        self.refined.setChecked(True)
-        self.board, self.unmixed = Scoreboard(theme), UnmixedPlot(theme)
-        self.waveforms = Waveforms(theme, monitor)
-        self.fold = Fold("Lattice", "Set the cells, the threshold and the circle.", self.tuning)
+        self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._worker = SketchWorker(model.jobs.notices, self._delivered.emit)
+        self.inputs, self.unmixer = Inputs(model), UnmixerControls(model)
+        self._left = ScrollColumn(self.inputs, 30)
+        self.controls = toggle(
+            "Controls", "Show or hide the inputs and layers.",
+            lambda: self._left.setVisible(self.controls.isChecked()),
+        )  # fmt: skip
+        self.menus, self.bar = menus, LessonBar(model, *menus, self.controls)
+        self.caption, self.numbers = Caption(model), Numbers()
+        self.exhibit = Exhibit(model.desk.theme, self.unmixer)
+        self.listening = Listening(self.exhibit.grid, model.desk.studio.monitor)
+        self.author = Author(model, self.inputs.channels.hold)
+        self.exporter = Exporter(model, self._request)
         self._lay_out()
-        self._make_room()
         self._connect()
-        self._show_step()
 
     @property
     def settled(self) -> bool:
-        """Whether the frame on show answers the settings."""
-        return not (self._stale or self._asking)
+        """Whether the sketch on show is all that the state calls for."""
+        waiting = self._rest.isActive() or self._is_moving
+        return not (self._stale or self._asking or waiting)
 
     def apply_theme(self, theme: Theme) -> None:
-        self._theme = theme
-        for panel in self.scatter, self.legend, self.board, self.unmixed, self.waveforms:
-            panel.apply_theme(theme)
+        self.exhibit.apply_theme(theme)
+        self.inputs.apply_theme(theme)
+        self._fit_side()
+        self._refresh()
 
-    def export_figure(self) -> None:
-        frame = self.frame  # A moving window goes on while the dialog is open.
-        path, kind = QFileDialog.getSaveFileName(self, "Save the figure", "lattice", FIGURE_FILTER)
-        if not (path and frame):
+    def present(self, presenting: bool) -> None:
+        if presenting != self.controls.isHidden():
             return
-        target = Path(path)
-        try:
-            if not target.suffix:
-                target = target.with_suffix(".svg" if "svg" in kind else ".png")
-                if target.exists():  # The dialog has asked only about the name without it.
-                    raise InputError(f"{target} exists: choose it by its full name to replace it.")
-            save_plot(target, frame, self.legend.layers, self._theme)
-            self._jobs.message.emit(f"Saved {target}.")
-        except InputError as error:
-            self._jobs.message.emit(str(error))
+        self.controls.setVisible(presenting)
+        self.controls.setChecked(False)
+        for each in self._left, *self.menus:
+            each.setVisible(not presenting)
 
-    def shutdown(self) -> None:
+    def follow(self, feed: Session | None) -> None:
+        """Called on the window's timer, to keep up with its source."""
+        if feed is not self._feed:
+            self._feed, self._feed_seen = feed, None
+            self.inputs.channels.set_feed(feed)
+        if is_moving(self.model.choice) and (seen := (feed and feed.position,)) != self._feed_seen:
+            self._feed_seen = seen
+            self._refresh()
+
+    def shut_down(self) -> None:
         self._worker.stop()
         self._asking = True  # for good
-        for timer in self._soon, self.steps.timer, self.inputs.feed.timer:
-            timer.stop()
-        self.waveforms.silence()
+        for each in self._soon, self._rest, self._move, self.bar, self.listening:
+            each.stop()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
-    def _lay_out(self) -> None:
-        method = row(label("Unmix with"), self.paper, self.refined, None)
-        self._legend_places = column(None), column(None)
-        self._legend_panel = ScrollColumn(self._legend_places[0])
-        self._sides = (
-            ScrollColumn(column(self.inputs, self.fold, self._legend_places[1], None), 32),
-            ScrollColumn(column(method, self.board, self.unmixed, self.waveforms)),
-        )
-        middle = QHBoxLayout()
-        middle.addWidget(self._sides[0])
-        middle.addWidget(row(self.scatter, self._legend_panel), 2)
-        middle.addWidget(self._sides[1], 1)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(8, 6, 8, 6)
-        layout.addWidget(self.lessons)
-        layout.addLayout(middle, 1)
-        layout.addWidget(self.steps)
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.listening.stop()
 
-    def _make_room(self) -> None:
-        """Under a large font the plot comes first: the legend moves aside and the panels shrink."""
-        n_chars = self.width() / self.fontMetrics().horizontalAdvance("0")
-        smaller = QFont()
-        if n_chars < 155:
-            smaller.setPointSizeF(max(self.fontInfo().pointSizeF() * n_chars / 155, 8))
-        for side in self._sides:
-            side.setFont(smaller)
-        roomy = n_chars > 160
-        layout = self._legend_places[not roomy].layout()
-        if isinstance(layout, QBoxLayout) and layout.indexOf(self.legend) < 0:
-            layout.insertWidget(0, self.legend)
-            self._legend_panel.setVisible(roomy)
-            chain_tab_order(self)
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_side()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A slider, box or list with the focus keeps the arrows. Page Down steps even then."""
+        is_offer = event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent)
+        if is_offer and event.key() in ARROWS:  # type: ignore[attr-defined]
+            event.accept()
+            return True
+        return False
+
+    @property
+    def _is_moving(self) -> bool:
+        return self._move.state() == QVariantAnimation.State.Running
+
+    def _lay_out(self) -> None:
+        middle = QHBoxLayout()
+        middle.addWidget(self._left)
+        middle.addWidget(self.exhibit, 1)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(8, 4, 8, 4)
+        layout.setSpacing(4)
+        layout.addWidget(self.bar)
+        layout.addLayout(middle, 1)
+        layout.addWidget(self.caption)
+        layout.addWidget(self.numbers)
+        self.controls.hide()
+        chain_tab_order(self)
 
     def _connect(self) -> None:
-        for edit in (
-            self.inputs.changed,
-            self.inputs.feed.moved,
-            self.tuning.changed,
-            self.scatter.resized,
-            self.scatter.view_changed,
-            self.unmixed.resized,
-            self.refined.toggled,
-        ):
-            edit.connect(self._refresh)
+        model, scatter = self.model, self.exhibit.scatter
+        model.changed.connect(self._notice_change)
+        for signal in self.exhibit.resized, self._move.valueChanged, self._move.finished:
+            signal.connect(self._refresh)
+        self.inputs.cell_fold.button.clicked.connect(self._refresh)
         self._soon.timeout.connect(self._ask)
-        self.scatter.resized.connect(self._make_room, Qt.ConnectionType.QueuedConnection)
-        self._delivered.connect(self._show_frame)
-        self.inputs.swapped.connect(self._start_afresh)
-        self.scatter.axis_moved.connect(self.inputs.mixer.move_axis)
-        self.legend.changed.connect(self._show_layers)
-        self.steps.stepped.connect(self._show_step)
-        self.lessons.opened.connect(self._open_lesson)
-        self.paper.clicked.connect(self._leave_other_step)
-        self.refined.clicked.connect(self._leave_other_step)
+        self._rest.timeout.connect(lambda: self._refresh(rested=True))
+        self._delivered.connect(self._show_sketch)
+        scatter.gripped.connect(self._grip)
+        scatter.released.connect(self._release)
+        scatter.axis_moved.connect(self._move_axis)
+        scatter.turned.connect(self._turn_space)
+        scatter.zoomed.connect(lambda zoom: model.edit(zoom=zoom))
+        self.exhibit.curves.turned.connect(self._turn_axes)
+        for keys, stride in _STEP_KEYS.items():
+            QShortcut(keys, self, lambda stride=stride: self.bar.walk(stride))
+        for kind in QAbstractSlider, QAbstractSpinBox, QComboBox:
+            for control in self.findChildren(kind):
+                if control.focusPolicy() != Qt.FocusPolicy.NoFocus:
+                    control.installEventFilter(self)
 
-    def _refresh(self) -> None:
-        self._stale = True
+    def _fit_side(self) -> None:
+        """Under a large font the plot comes first, and the panels' lettering shrinks."""
+        room = 0.27 * (
+            self.width() - (0 if self._left.isHidden() else self._left.sizeHint().width())
+        )
+        share, font = room / self.fontMetrics().horizontalAdvance("0" * _SIDE_CHARS), QFont()
+        if share < 1:
+            font.setPointSizeF(max(self.fontInfo().pointSizeF() * share, 8))
+        self.exhibit.side.setFont(font)
+
+    def _notice_change(self) -> None:
+        last, now = self._last, self.model.value
+        self._last, self.exhibit.scatter.zoom = now, now.state.zoom
+        self._move.stop()
+        is_next = now.lesson_name == last.lesson_name and now.index != last.index
+        if is_next and between(last.state, now.state, 0) != now.state:
+            self._start = last.state
+            self._move.start()
+        self._refresh()
+
+    def _grip(self) -> None:
+        self.bar.stop()
+        self._before_drag = self.model.value
+
+    def _release(self) -> None:
+        """However long it paused, a drag is one step to undo."""
+        dragged, self.model.value = self.model.value, self._before_drag
+        self.model.adopt(dragged)
+        self._refresh()
+
+    def _move_axis(self, handle: Handle, vector: np.ndarray) -> None:
+        assert self.sketch
+        moved = self.model.value.changed(**with_axis(self.model.state, self.sketch, handle, vector))
+        if self.exhibit.scatter.is_gripped:
+            self.model.put(moved)
+        else:
+            self.model.adopt(moved, "arrow keys")
+
+    def _turn_space(self, right: float, down: float) -> None:
+        self.model.put(self.model.value.changed(**with_viewpoint(self.model.state, right, down)))
+
+    def _turn_axes(self, angle: float) -> None:
+        self.model.adopt(self.model.value.unmixing_with("turn").changed(turn=angle), "turn")
+
+    def _request(self, hurried: bool = False) -> SketchRequest:
+        room = self.exhibit.room(self.exhibit.scatter.is_gripped)
+        state, feed = self.model.state, self._feed.recent if self._feed else None
+        if hurried and self._is_moving:
+            state = between(self._start, state, self._move.currentValue())
+        return SketchRequest(state, self.model.library, room, feed, hurried)
+
+    def _refresh(self, *_: object, rested: bool = False) -> None:
+        self._stale, self._rested = True, rested
+        self._rest.stop()
         if not self._asking:
             self._soon.start()
 
     def _ask(self) -> None:
-        if self._asking or not (self._stale and self.isVisible()):
-            return
-        self._stale, self._asking = False, True
-        refined, big, small = self.steps.step.refined, self.scatter.area, self.unmixed.area
-        request = Request(
-            self.inputs.signal(),
-            self.tuning.options,
-            self.inputs.frequency(),
-            self.refined.isChecked() if refined is None else refined,
-            (big.width(), big.height()),
-            (small.width(), small.height()),
-            self.scatter.view,
-            self.scatter.holds_view,
-        )
-        self._worker.ask(request)
+        if not self._asking and self._stale and self.isVisible():
+            self._stale, self._asking = False, True
+            self._worker.ask(self._request(hurried=not self._rested))
 
-    def _show_frame(self, frame: Frame | None) -> None:
+    def _show_sketch(self, sketch: Sketch | None) -> None:
         if self._worker.stopping.is_set():
             return
         self._asking = False
-        if frame:
-            self.frame = frame
-            self.legend.boxes["truth"].setEnabled(frame.handles is not None)
-            for panel in (
-                self.scatter, self.board, self.unmixed, self.waveforms, self.steps, self.tuning,
-                self.inputs.feed,
-            ):  # fmt: skip
-                panel.show_frame(frame)
-        self._jobs.tell_notices()
+        if self.exhibit.scatter.is_gripped:
+            self._ask()  # The next one is made while this one is painted.
+        if sketch:
+            self.sketch = sketch
+            for panel in self.exhibit, self.unmixer, self.inputs, self.listening:
+                panel.show_sketch(sketch)
+            self.numbers.say(readout(sketch))
+            self.bar.offer_hand(sketch.n_sources <= 3)
+            if sketch.pending and not (self._stale or self._asking):
+                self._rest.start()
+        self.model.jobs.tell_notices()
         self._ask()
-
-    def _show_step(self) -> None:
-        step, part = self.steps.step, self.lessons.part
-        self.legend.choose(step.layers - part.hidden if part and step is STEPS[-1] else step.layers)
-        self._refresh()
-
-    def _leave_other_step(self) -> None:
-        if self.steps.step.refined not in (None, self.refined.isChecked()):
-            self.steps.finish()
-
-    def _show_layers(self) -> None:
-        self.scatter.show_layers(self.legend.layers)
-
-    def _start_afresh(self) -> None:
-        self.scatter.reset_view()
-        if part := self.lessons.part:
-            # A lesson's lattice may be bad on purpose, and must not spoil the user's own data.
-            if self.tuning.options == part.options:
-                self.tuning.set_options(LatticeOptions())
-            self.refined.setChecked(True)
-        self.lessons.leave(self.inputs.kind.currentIndex() == MIXER)
-        if part:
-            self._show_step()
-
-    def _open_lesson(self) -> None:
-        if part := self.lessons.part:
-            self.inputs.set_recipe(part.recipe, part.frequency)
-            self.tuning.set_options(part.options)
-            (self.refined if part.refined else self.paper).setChecked(True)
-            self.legend.switched_off.clear()
-            self.scatter.reset_view()
-            self.steps.finish()
-            self.fold.button.setChecked(self.lessons.lesson.controls == "lattice")
-            self.inputs.medium.button.setChecked(self.lessons.lesson.controls == "medium")
-        self._show_step()

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtGui import QFontInfo, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
-    QBoxLayout,
     QComboBox,
     QFrame,
     QLabel,
@@ -16,7 +16,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bssgui.gui.widgets.controls import button, described, label
+from bssgui.gui.widgets.controls import Choice, button, label
+
+PICTURE_FILTER = "Pictures (*.png *.jpg *.jpeg)"
 
 
 def toggle(text: str, effect: str, pressed: Callable[[], object]) -> QPushButton:
@@ -25,9 +27,8 @@ def toggle(text: str, effect: str, pressed: Callable[[], object]) -> QPushButton
     return made
 
 
-def choice(name: str, help_text: str) -> QComboBox:
+def narrow(box: Choice) -> Choice:
     """A list that a long entry cannot widen."""
-    box = described(QComboBox(), name, help_text)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setMinimumContentsLength(3)
     box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
@@ -42,28 +43,6 @@ def paragraph() -> QLabel:
     policy.setHorizontalStretch(1)
     made.setSizePolicy(policy)
     return made
-
-
-def row(*members: QWidget | None) -> QWidget:
-    """None is stretchy space."""
-    return _box(QBoxLayout.Direction.LeftToRight, members)
-
-
-def column(*members: QWidget | None) -> QWidget:
-    return _box(QBoxLayout.Direction.TopToBottom, members)
-
-
-def _box(direction: QBoxLayout.Direction, members: tuple[QWidget | None, ...]) -> QWidget:
-    holder = QWidget()
-    layout = QBoxLayout(direction, holder)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(5)
-    for member in members:
-        if member is None:
-            layout.addStretch(1)
-        else:
-            layout.addWidget(member)
-    return holder
 
 
 def chain_tab_order(root: QWidget) -> None:
@@ -82,6 +61,35 @@ def _controls(member: QWidget | QLayout | None) -> Iterator[QWidget]:
         yield member
     elif member:
         yield from _controls(member.layout())
+
+
+class Numbers(QWidget):
+    """One bold line. Unlike a label, it does not disturb the layout as it changes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.text = ""
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAccessibleName("This step's numbers")
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height())
+
+    def say(self, text: str) -> None:
+        if text != self.text:
+            self.text = text
+            self.setAccessibleDescription(text)
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        font = self.font()
+        font.setBold(True)
+        if (needed := QFontMetrics(font).horizontalAdvance(self.text) * 1.05) > self.width() > 0:
+            font.setPointSizeF(QFontInfo(font).pointSizeF() * self.width() / needed)
+        with QPainter(self) as painter:
+            painter.setFont(font)
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, self.text)
 
 
 class ScrollColumn(QScrollArea):

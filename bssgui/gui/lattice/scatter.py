@@ -1,82 +1,100 @@
-"""The big scatter plot: drag the true axes, point at cells, zoom."""
+"""The big plot: drag axes, turn a space, point at cells, zoom."""
 
-from dataclasses import replace
+import math
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent, QWheelEvent
 
-from bssgui.gui.lattice.canvas import Plot
-from bssgui.gui.lattice.cells import cell_boxes
-from bssgui.gui.lattice.ink import Align, pen, tint
-from bssgui.gui.lattice.painting import HANDLE_RADIUS, ScatterPainter, mixture_names
+from bssgui.gui.lattice.plot import DiagramPlot
 from bssgui.gui.theme import Theme
-from bssgui.runtime.lattice.frames import Frame
-from bssgui.runtime.lattice.raster import View
+from bssgui.gui.widgets.controls import label
+from bssgui.runtime.lattice.diagram import Handle
+from bssgui.runtime.lattice.layers import CELL_LAYERS
+from bssgui.runtime.lattice.raster import Viewport
+from bssgui.runtime.lattice.sketch import Sketch
 
 Key = Qt.Key
-_ARROWS = {Key.Key_Left: (-1, 0), Key.Key_Right: (1, 0), Key.Key_Up: (0, -1), Key.Key_Down: (0, 1)}
+ARROWS = {Key.Key_Left: (-1, 0), Key.Key_Right: (1, 0), Key.Key_Up: (0, 1), Key.Key_Down: (0, -1)}
 _ZOOM_KEYS = {Key.Key_Plus: 1.25, Key.Key_Equal: 1.25, Key.Key_Minus: 0.8}
-_CELL_LAYERS = {"cells", "kept", "border", "prototypes"}
+_REACH = 20  # pixels from a handle within which it can be taken
 _MAX_ZOOM = 50
-HELP = (
-    "Drag a₁ or a₂ to change the mixture; or press 1 or 2, then the arrow keys. "
+_HELP = (
+    "Drag a handle to move its axis; or press its number, then the arrow keys, then Enter. "
     "Scroll or press + and − to zoom; double-click or press 0 to see everything."
 )
 
 
-class ScatterPlot(Plot):
-    """`axis_moved` gives a column of A: its index and its two entries."""
+class ScatterPlot(DiagramPlot):
+    """A drag is `gripped`, then any number of `axis_moved` or `turned`, then `released`."""
 
-    axis_moved = Signal(int, float, float)
-    view_changed = Signal()
+    gripped = Signal()
+    released = Signal()
+    axis_moved = Signal(object, object)
+    """A handle, and its new vector."""
+    turned = Signal(float, float)
+    """Pixels rightwards and downwards."""
+    zoomed = Signal(object)
 
-    def __init__(self, theme: Theme) -> None:
-        super().__init__(theme, "Scatter plot of the mixtures")
-        self.layers: frozenset[str] = frozenset()
-        self.view: View | None = None
-        self._zoom = 1.0
-        self._pointer: np.ndarray | None = None
-        self._grip: np.ndarray | None = None  # from the pointer to the handle that it holds
-        self._handle: int | None = None
-        self._keyboard_handle = 0
-        self._keyed = False  # whether the keyboard was used last
-        self.setMouseTracking(True)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+    def __init__(self, theme: Theme, on_paper: bool = False) -> None:
+        self.sketch: Sketch | None = None
+        super().__init__(theme, "Scatter plot of the mixtures", 4, on_paper)
+        self.zoom: tuple[float, float, float] | None = None
+        self._grip: tuple[Handle | None, QPointF] | None = None
+        self._keyed: int | None = None  # the handle that the arrow keys move
+        self._pointer: QPointF | None = None
+        self.banner, self.note = label(wrap=True), label()
+        self.banner.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        for each in self.banner, self.note:
+            each.setParent(self)
+            each.setMargin(4)
+            each.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+            each.hide()
+        self.setMinimumSize(260, 200)
+        self.box.sigRangeChangedManually.connect(self._follow_mouse)
+        self.apply_theme(theme)
 
     @property
-    def holds_view(self) -> bool:
-        return self._grip is not None or self._zoom != 1
+    def is_gripped(self) -> bool:
+        return self._grip is not None
 
-    def minimumSizeHint(self) -> QSize:
-        return QSize(260, 200)
+    def apply_theme(self, theme: Theme) -> None:
+        super().apply_theme(theme)
+        for each, colour in (self.banner, theme.warning), (self.note, theme.window):
+            each.setStyleSheet(f"background: {colour}; color: {theme.text}")
+        if self.sketch:
+            self.show_sketch(self.sketch)
 
-    def show_frame(self, frame: Frame) -> None:
-        if not self.holds_view:
-            self.view = frame.view
-        self.setAccessibleDescription(f"{frame.answer.doubt or ''} {HELP}")
-        super().show_frame(frame)
+    def show_sketch(self, sketch: Sketch) -> None:
+        self.sketch = sketch
+        self.show_diagram(sketch.main)
+        self.show_legend(sketch.layers)
+        self.box.setMouseEnabled(*[sketch.n_sources <= 3] * 2)
+        if (
+            warning := sketch.warning or ""
+        ) != self.banner.text() or not self.accessibleDescription():
+            self.banner.setText(warning)
+            self.setAccessibleDescription(f"{warning} {_HELP}")
+        self._place_notes()
 
-    def show_layers(self, layers: frozenset[str]) -> None:
-        self.layers = layers
-        self.update()
+    def look_at(self, view: Viewport) -> None:
+        """The wheel may be ahead of the sketches."""
+        if not (self.sketch and self.sketch.state.zoom != self.zoom):
+            super().look_at(view)
 
-    def reset_view(self) -> None:
-        self._zoom, self._grip, self.view = 1.0, None, None
-
-    def hovered_cell(self) -> tuple[int, int] | None:
-        frame, pointer = self.frame, self._pointer
-        if not (frame and frame.analysis and self.layers & _CELL_LAYERS) or pointer is None:
-            return None
-        cloud, (rows, columns) = frame.analysis.cloud, frame.analysis.lattice.kept.shape
-        x, y = (frame.view.to_plane(pointer) - cloud.low) / (cloud.high - cloud.low)
-        inside = 0 <= x < 1 and 0 <= y < 1 and self._handle is None
-        return (int(y * rows), int(x * columns)) if inside else None
+    def pixel_of(self, place: np.ndarray) -> QPointF:
+        return self.box.mapViewToScene(QPointF(*place))
 
     def hover_text(self) -> str:
-        if not (self.frame and self.frame.analysis and (cell := self.hovered_cell())):
+        sketch = self.sketch
+        if not (sketch and sketch.main.cells and sketch.layers & CELL_LAYERS and self._pointer):
             return ""
-        lattice = self.frame.analysis.lattice
+        assert sketch.solution.fit
+        lattice, affine = sketch.solution.fit.lattice, sketch.main.cells[1]
+        column, row = np.linalg.solve(affine[:, :2], self._place(self._pointer) - affine[:, 2])
+        if self._grip or not (0 <= row < lattice.shape[0] and 0 <= column < lattice.shape[1]):
+            return ""
+        cell = int(row), int(column)
         count, excluded = lattice.counts[cell], lattice.excluded[cell]
         verdict = "border" if lattice.border[cell] else "kept" if lattice.kept[cell] else "dropped"
         return (
@@ -86,158 +104,138 @@ class ScatterPlot(Plot):
             + (f"\n{excluded:,} more inside R" if excluded else "")
         )
 
-    def axes(self, frame: Frame) -> tuple[View | None, tuple[str, str]]:
-        return frame.view, mixture_names(frame)
-
-    def draw(self, painter: QPainter, frame: Frame) -> None:
-        keyed = self._keyed and self.hasFocus()
-        by_key = self._keyboard_handle if keyed else None
-        active = by_key if self._handle is None else self._handle
-        ScatterPainter(painter, frame, self.layers, self.theme).paint(active)
-        notes = [f"Zoom × {self._zoom:.1f}; double-click to see everything"] * (self._zoom != 1)
-        if keyed:
-            notes.append("1, 2 and the arrows move an axis; +, − and 0 zoom")
-            painter.setPen(pen(self.theme.blue))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawRect(QRect(0, 0, *frame.view.size).adjusted(-1, -1, 0, 0))
-        if notes:
-            painter.setPen(pen(self.theme.muted))
-            painter.drawText(QRect(6, 2, *frame.view.size), Align.AlignLeft, "\n".join(notes))
-        if cell := self.hovered_cell():
-            self._draw_hover(painter, frame, cell_boxes(frame, np.array([cell]))[0])
-
-    def _draw_hover(self, painter: QPainter, frame: Frame, box: QRectF) -> None:
-        assert self._pointer is not None
-        painter.setClipRect(QRect(0, 0, *frame.view.size))
-        painter.setPen(pen(self.theme.text, 2))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.drawRect(box)
-        text = self.hover_text()
-        card = QRectF(QPointF(), painter.fontMetrics().size(0, text) + QSize(12, 6))
-        (x, y), (width, height) = self._pointer.tolist(), frame.view.size
-        card.moveLeft(x + 16 if x + 16 + card.width() < width else x - 12 - card.width())
-        card.moveTop(y + 16 if y + 16 + card.height() < height else y - 12 - card.height())
-        painter.setPen(pen(self.theme.muted))
-        painter.setBrush(tint(self.theme.panel, 0.95))
-        painter.drawRect(card)
-        painter.setPen(pen(self.theme.text))
-        painter.drawText(card.adjusted(6, 3, 0, 0), Align.AlignLeft, text)
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if self.sketch:
+            self._place_notes()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._keyed = False
-        self._point_at(event.position())
-        tips = self._tips()
-        if event.button() != Qt.MouseButton.LeftButton or self._handle is None or tips is None:
+        self._keyed, handle = None, self._handle_near(event.position())
+        in_space = self.sketch and self.sketch.n_sources == 3
+        if event.button() != Qt.MouseButton.LeftButton or self._grip:
             return
-        self._grip, self._keyboard_handle = tips[self._handle] - self._pointer, self._handle
-        self.setCursor(Qt.CursorShape.ClosedHandCursor)
+        if handle or in_space:
+            self._grip = handle, event.position()
+            self.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
+            self.gripped.emit()
+        elif self.zoom:
+            super().mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        pointer, before = self._pixel(event.position()), self._pointer
-        if self._grip is not None and self._handle is not None:
-            self._move_handle(self._handle, pointer + self._grip)
-            return
-        if event.buttons() and self._zoom != 1 and self.view and before is not None:
-            middle = np.divide(self.view.size, 2) + before - pointer
-            self._look(self.view, self.view.to_plane(middle), self._zoom)
-        self._point_at(event.position())
+        pointer = event.position()
+        if not self._grip:
+            if event.buttons():
+                super().mouseMoveEvent(event)
+            self._point_at(pointer)
+        elif handle := self._grip[0]:
+            inside = self._place(pointer).clip(*np.transpose(self.box.viewRange()))
+            self._move(handle, inside - self._place(self._grip[1]))
+        else:
+            moved, self._grip = pointer - self._grip[1], (None, pointer)
+            self.turned.emit(moved.x(), moved.y())
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._grip is not None and event.button() == Qt.MouseButton.LeftButton:
+        if not self._grip:
+            super().mouseReleaseEvent(event)
+        elif event.button() == Qt.MouseButton.LeftButton:
             self._grip = None
             self._point_at(event.position())
-            self.view_changed.emit()
+            self.released.emit()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self._handle is not None:
+        if self._handle_near(event.position()):
             self.mousePressEvent(event)
-            return
-        self.reset_view()
-        self.view_changed.emit()
+        else:
+            self.zoomed.emit(None)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self._zoom_by(1.25 ** (event.angleDelta().y() / 120), self._pixel(event.position()))
-
-    def focusInEvent(self, event: QFocusEvent) -> None:
-        reasons = Qt.FocusReason
-        self._keyed = event.reason() in (reasons.TabFocusReason, reasons.BacktabFocusReason)
-        self.update()
+        if not self._grip:
+            super().wheelEvent(event)
 
     def leaveEvent(self, event: QEvent) -> None:
-        self._pointer = None
-        if self._grip is None:
-            self._handle = None
-        self.update()
+        self._point_at(None)
 
     def event(self, event: QEvent) -> bool:
-        # The window may bind the arrows or digits; with the focus here they are the plot's.
-        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            mine = {*_ARROWS, *_ZOOM_KEYS, Key.Key_0, Key.Key_1, Key.Key_2}
-            chord = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
-            if event.key() in mine and not event.modifiers() & chord:
-                event.accept()
-                return True
+        # The arrows step through the lesson, unless a handle has been chosen by its number.
+        is_offer = event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent)
+        if is_offer and event.key() in ARROWS and self._keyed is not None:  # type: ignore[attr-defined]
+            event.accept()
+            return True
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, tips, self._keyed = event.key(), self._tips(), True
-        if key in (Key.Key_1, Key.Key_2):
-            self._keyboard_handle = key - Key.Key_1
-            self.update()
-        elif key in _ARROWS and tips is not None:
+        key, handles = event.key(), self._numbered_handles()
+        if 0 <= key - Key.Key_1 < len(handles):
+            self._keyed = key - Key.Key_1
+        elif key in ARROWS and self._keyed is not None and self._keyed < len(handles):
+            assert self.diagram
             stride = 1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 6
-            tip = tips[self._keyboard_handle] + stride * np.array(_ARROWS[Key(key)])
-            self._move_handle(self._keyboard_handle, tip)
-        elif key in _ZOOM_KEYS and self.view:
-            self._zoom_by(_ZOOM_KEYS[Key(key)], np.divide(self.view.size, 2))
+            move = np.multiply(ARROWS[Key(key)], stride / self.diagram.view.scale)
+            self._move(handles[self._keyed], move)
+        elif key in _ZOOM_KEYS and self.box.mouseEnabled()[0]:
+            self.box.scaleBy([1 / _ZOOM_KEYS[Key(key)]] * 2)
+            self._follow_mouse()
         elif key == Key.Key_0:
-            self.reset_view()
-            self.view_changed.emit()
+            self.zoomed.emit(None)
         else:
-            super().keyPressEvent(event)
+            self._keyed = self._keyed if key == Key.Key_Shift else None
+            event.ignore()
+        self._place_notes()
 
-    def _pixel(self, position: QPointF) -> np.ndarray:
-        inside = position - self.area.topLeft().toPointF()
-        return np.array([inside.x(), inside.y()])
+    def _numbered_handles(self) -> list[Handle]:
+        """Those of the layer on top."""
+        handles = self.diagram.handles if self.diagram else []
+        return [each for each in handles if each.layer == handles[-1].layer]
 
-    def _tips(self) -> np.ndarray | None:
-        if not self.frame or self.frame.handles is None or "truth" not in self.layers:
-            return None
-        return self.frame.view.to_pixels(self.frame.handles)
+    def _place(self, pixel: QPointF) -> np.ndarray:
+        return np.array(self.box.mapSceneToView(pixel).toTuple())
 
-    def _point_at(self, position: QPointF) -> None:
-        self._pointer, self._handle = self._pixel(position), None
-        if (tips := self._tips()) is not None:
-            distances = np.hypot(*(tips - self._pointer).T)
-            self._handle = (
-                int(distances.argmin()) if distances.min() < 2.5 * HANDLE_RADIUS else None
-            )
-        shapes = Qt.CursorShape
-        self.setCursor(shapes.ArrowCursor if self._handle is None else shapes.OpenHandCursor)
-        self.update()
+    def _handle_near(self, pixel: QPointF) -> Handle | None:
+        def distance(handle: Handle) -> float:
+            return math.hypot(*(self.pixel_of(handle.place) - pixel).toTuple())
 
-    def _move_handle(self, index: int, pixel: np.ndarray) -> None:
-        assert self.frame and self.frame.mixture.extents is not None
-        view, mixture = self.frame.view, self.frame.mixture
-        column = view.to_plane(pixel.clip(0, view.size)) / self.frame.mixture.extents[index]
-        # In one bin, a delay may have turned the sign of the entry off the diagonal.
-        column[1 - index] *= mixture.crossed_sign
-        self.axis_moved.emit(index, *column.tolist())
-
-    def _zoom_by(self, factor: float, pixel: np.ndarray) -> None:
-        if not self.view or self._grip is not None:
-            return
-        zoom = min(self._zoom * factor, _MAX_ZOOM)
-        if zoom < 1.001:
-            self.reset_view()
-            self.view_changed.emit()
-            return
-        fixed = self.view.to_plane(pixel)
-        self._look(self.view, fixed + (self.view.centre - fixed) * self._zoom / zoom, zoom)
-
-    def _look(self, view: View, centre: np.ndarray, zoom: float) -> None:
-        self.view = replace(
-            view, centre=tuple(centre.tolist()), scale=view.scale * zoom / self._zoom
+        nearest = min(
+            self.diagram.handles[::-1] if self.diagram else [], key=distance, default=None
         )
-        self._zoom = zoom
-        self.view_changed.emit()
+        return nearest if nearest and distance(nearest) < _REACH else None
+
+    def _move(self, handle: Handle, by: np.ndarray) -> None:
+        self.axis_moved.emit(handle, handle.vector + handle.lift @ by)
+
+    def _point_at(self, pointer: QPointF | None) -> None:
+        self._pointer, shapes = pointer, Qt.CursorShape
+        in_space = self.sketch and self.sketch.n_sources == 3
+        is_near = pointer is not None and self._handle_near(pointer)
+        shape = shapes.SizeAllCursor if in_space else shapes.ArrowCursor
+        self.viewport().setCursor(shapes.OpenHandCursor if is_near else shape)
+        self._place_notes()
+
+    def _place_notes(self) -> None:
+        self.banner.setVisible(bool(self.banner.text()))
+        if self.banner.text():
+            area = self.box.sceneBoundingRect().toRect()
+            area.setTop(area.bottom() - self.banner.heightForWidth(area.width()))
+            self.banner.setGeometry(area)
+        text = self.hover_text()
+        if self._keyed is not None:
+            text = f"The arrows move axis {self._keyed + 1}. Enter lets it go."
+        elif self.zoom and not text and not self._on_paper:
+            text = "Double-click to see everything"
+        self.note.setVisible(bool(text))
+        if text:
+            self.note.setText(text)
+            self.note.adjustSize()
+            self.note.move(self.width() - self.note.width() - 6, 6)
+
+    def _follow_mouse(self) -> None:
+        if not self.diagram:
+            return
+        seen, whole = self.box.viewRect(), self.diagram.whole
+        widest = whole.size[1] / whole.scale
+        if seen.height() > 0.999 * widest:
+            super().look_at(whole)
+            self.zoomed.emit(None)
+        elif seen.height() < widest / _MAX_ZOOM:
+            super().look_at(self.diagram.view)
+        else:
+            self.zoomed.emit((*seen.center().toTuple(), seen.height()))

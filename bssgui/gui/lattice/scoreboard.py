@@ -1,148 +1,161 @@
-"""A beside W, with the error and the crosstalk."""
+"""A beside W, and under them each method's error and crosstalk."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QFontMetrics, QPainter
-from PySide6.QtWidgets import QSizePolicy
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bssgui.core.lattice import paper
-from bssgui.gui.lattice.canvas import Canvas
-from bssgui.gui.lattice.ink import CENTRED, RIGHT, minus, pen, tint
-from bssgui.gui.lattice.layers import LAYERS
+from bssgui.core.lattice.options import LatticeOptions
+from bssgui.gui.lattice.plot import tint
 from bssgui.gui.theme import Theme
-from bssgui.runtime.lattice.frames import Frame
-from bssgui.runtime.lattice.lessons import PRINTED_OPTIONS
+from bssgui.runtime.lattice.layers import LAYERS, UNMIXERS
+from bssgui.runtime.lattice.readouts import decibels, minus
+from bssgui.runtime.lattice.sketch import Sketch
 from bssgui.scenes.teaching import Recipe
+
+# As plain numbers: Qt's flags are slow to combine and to pass.
+_LEFT, _CENTRED, _RIGHT = (
+    int(side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip)
+    for side in (
+        Qt.AlignmentFlag.AlignLeft,
+        Qt.AlignmentFlag.AlignHCenter,
+        Qt.AlignmentFlag.AlignRight,
+    )
+)
+_PRINTED_OPTIONS = LatticeOptions(paper.PRINTED_SIDE, paper.PRINTED_SIDE, paper.PRINTED_THRESHOLD)
 
 
 @dataclass(frozen=True)
-class Column:
-    layer: str
-    title: str
-    matrix: np.ndarray | None
-    lines: tuple[str, str]
+class Score:
+    role: str
+    cells: tuple[str, str, str]  # name, error and crosstalk
     chosen: bool = False
-    doubted: bool = False
 
 
-def columns(frame: Frame) -> list[Column]:
-    truth = frame.mixture.mixing
-    title = "True gains" if frame.mixture.delayed else "True A"
-    names = (
-        "" if frame.refined.error is None else "Error E",
-        "" if frame.refined.crosstalk is None else "Crosstalk (dB)",
-    )
-    found = [Column("truth", title, truth, names)]
-    answers = ("paper", "Paper's W", frame.paper), ("refined", "Refined W", frame.refined)
-    for layer, title, answer in answers:
-        doubted = bool(answer.doubt) and answer.printed is not None
-        lines = (
-            "not trusted" * doubted if answer.error is None else f"{answer.error:.4f}",
-            "" if answer.crosstalk is None else _decibels(answer.crosstalk),
-        )
-        chosen = frame.request.refined == (layer == "refined")
-        found.append(Column(layer, title + "?" * doubted, answer.printed, lines, chosen, doubted))
-    return found if truth is not None else found[1:]
+def matrices(sketch: Sketch) -> list[tuple[str, str, np.ndarray | None]]:
+    """The role, title and entries of each one that fits."""
+    if sketch.n_sources > 3:
+        return []
+    title = UNMIXERS[sketch.method] + "?" * bool(sketch.answer.doubt)
+    found = [(LAYERS[sketch.method].role, title, sketch.answer.printed)]
+    if "truth" in sketch.layers:
+        title = "True gains" if sketch.mixture.delayed else "True A"
+        found.insert(0, (LAYERS["truth"].role, title, sketch.mixture.mixing))
+    if _repeats_the_paper(sketch):
+        found.append(("muted", "Printed W", np.array(paper.PRINTED_ESTIMATE)))
+    return found
 
 
-def repeats_the_paper(frame: Frame) -> bool:
-    """Whether the paper's printed figures can be set beside these."""
-    recipe = frame.request.signal
+def scores(sketch: Sketch) -> list[Score]:
+    if all(answer.error is None for answer in sketch.answers.values()):
+        return []
+    found = [Score("muted", ("", "Error E", "Crosstalk (dB)"))]
+    for method, title in UNMIXERS.items():
+        if answer := sketch.answers.get(method):
+            error = "no axes" if answer.error is None else f"{answer.error:.4f}"
+            levels = "" if answer.crosstalk is None else decibels(answer.crosstalk)
+            cells = title + "?" * bool(answer.doubt), error, levels
+            found.append(Score(LAYERS[method].role, cells, method == sketch.method))
+        elif method in sketch.pending:
+            found.append(Score(LAYERS[method].role, (title, "…", "…")))
+    if _repeats_the_paper(sketch):
+        printed = str(paper.PRINTED_ERROR), decibels(np.array(paper.PRINTED_CROSSTALK))
+        found.append(Score("muted", ("Printed in the paper", *printed)))
+    return found
+
+
+def _repeats_the_paper(sketch: Sketch) -> bool:
+    state, recipe = sketch.state, sketch.state.choice.sounds
     return (
-        isinstance(recipe, Recipe)
-        and recipe == Recipe(recipe.sources, seed=recipe.seed)
-        and (frame.request.options, frame.request.frequency) == (PRINTED_OPTIONS, None)
+        (state.choice.kind, state.choice.frequency, state.options)
+        == ("sounds", None, _PRINTED_OPTIONS)
+        and not state.challenge
+        and recipe == Recipe(recipe.sources[:2], seed=recipe.seed)
     )
 
 
-def board_size(metrics: QFontMetrics, frame: Frame | None) -> QSize:
-    n_lines = 7.9 if frame and repeats_the_paper(frame) else 5.5
-    return QSize(
-        3 * metrics.horizontalAdvance("−0.000  −0.000  0"), round(n_lines * metrics.height())
-    )
+class Scoreboard(QWidget):
+    """Painted by hand: labels that change in every frame would lay the page out again each time."""
 
-
-def paint_board(painter: QPainter, width: int, frame: Frame, theme: Theme) -> None:
-    line, shown = painter.fontMetrics().height(), columns(frame)
-    wide = width / len(shown)
-    for index, column in enumerate(shown):
-        colour, box = LAYERS[column.layer].colour(theme), QRectF(index * wide, 3, wide, line)
-        if column.chosen:
-            painter.fillRect(QRectF(box.x(), 0, wide, 5.5 * line), tint(colour, 0.1))
-        painter.setPen(pen(colour))
-        painter.drawText(box, CENTRED, column.title)
-        painter.setPen(pen(theme.muted if column.doubted else theme.text))
-        _paint_matrix(painter, box.translated(0, line), column.matrix, 3)
-        for row, text in enumerate(column.lines):
-            painter.drawText(box.translated(0, (3.2 + row) * line), CENTRED, text)
-    if repeats_the_paper(frame):
-        box = QRectF(0, 5.75 * line, wide, line)
-        painter.setPen(pen(theme.grid))
-        painter.drawLine(QPointF(0, 5.5 * line), QPointF(width, 5.5 * line))
-        painter.setPen(pen(theme.text))
-        painter.drawText(box.adjusted(0, 0, 0, line), CENTRED, "Printed in\nthe paper")
-        _paint_matrix(painter, box.translated(wide, 0), np.array(paper.PRINTED_ESTIMATE), 2)
-        figures = f"E = {paper.PRINTED_ERROR}\n{_decibels(paper.PRINTED_CROSSTALK)} dB"
-        painter.drawText(box.adjusted(2 * wide, 0, 2 * wide, line), CENTRED, figures)
-
-
-def _decibels(levels: Sequence[float] | np.ndarray) -> str:
-    # Float32 samples carry nothing finer.
-    return minus(", ".join(f"{level:z.0f}" if level > -120 else "<-120" for level in levels))
-
-
-def _paint_matrix(painter: QPainter, box: QRectF, matrix: np.ndarray | None, decimals: int) -> None:
-    """`box` is the first of its two lines."""
-    line = box.height()
-    if matrix is None:
-        painter.drawText(box.translated(0, line / 2), CENTRED, "none")
-        return
-    half = painter.fontMetrics().horizontalAdvance("−0.000") + 6
-    middle = box.center().x()
-    for index, value in enumerate(matrix.ravel().tolist()):
-        row, column = divmod(index, 2)
-        text = f"{value:z.{decimals}f}" if abs(value) < 9.9 else f"{value:.3g}"
-        cell = QRectF(middle + (column - 1) * half, box.y() + row * line, half - 3, line)
-        painter.drawText(cell, RIGHT, minus(text))
-    top, bottom = box.y() + 1, box.y() + 2 * line - 1
-    for x, serif in (middle - half, 3), (middle + half, -3):
-        corners = (x + serif, top), (x, top), (x, bottom), (x + serif, bottom)
-        painter.drawPolyline([QPointF(*corner) for corner in corners])
-
-
-class Scoreboard(Canvas):
     def __init__(self, theme: Theme) -> None:
-        super().__init__(theme, "Matrices and scores")
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        super().__init__()
+        self.theme = theme
+        self.matrices: list[tuple[str, str, np.ndarray | None]] = []
+        self.scores: list[Score] = []
+        self._matrix_lines = 0.0
+        self.setAccessibleName("Matrices and scores")
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setToolTip(
-            "W estimates A, with its columns put in A's order and scale.\n"
-            "Error E is Amari's: 0 is perfect and 4 is the worst.\n"
-            "Crosstalk is the other source's level in result 1 and in result 2."
+            "W estimates A. A method's own W has its columns put in A's order and scale.\n"
+            "Error E is Amari's: 0 is perfect.\n"
+            "Crosstalk is the level of the other sources in each result: lower is cleaner."
         )
 
     def sizeHint(self) -> QSize:
-        return board_size(self.fontMetrics(), self.frame)
+        return QSize(
+            0, round((self._matrix_lines + len(self.scores)) * self.fontMetrics().height() + 4)
+        )
 
-    def minimumSizeHint(self) -> QSize:
-        return self.sizeHint()
+    def apply_theme(self, theme: Theme) -> None:
+        self.theme = theme
+        self.update()
 
-    def show_frame(self, frame: Frame) -> None:
+    def show_sketch(self, sketch: Sketch) -> None:
         before = self.sizeHint()
-        super().show_frame(frame)
+        self.matrices, self.scores = matrices(sketch), scores(sketch)
+        self._matrix_lines = sketch.n_sources + 1.3 if self.matrices else 0
         if self.sizeHint() != before:
             self.updateGeometry()
-        self.setAccessibleDescription(" ".join(map(_spoken, columns(frame))))
+        spoken = [
+            f"{title}: {'none' if matrix is None else matrix.round(3).tolist()}."
+            for _, title, matrix in self.matrices
+        ]
+        spoken += ["{}: error {}, crosstalk {} dB.".format(*each.cells) for each in self.scores[1:]]
+        self.setAccessibleDescription(" ".join(spoken))
+        self.update()
 
-    def draw(self, painter: QPainter, frame: Frame) -> None:
-        paint_board(painter, self.width(), frame, self.theme)
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, line, width = self.theme, self.fontMetrics().height(), self.width()
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), theme.plot)
+            for index, (role, title, matrix) in enumerate(self.matrices):
+                wide = width / len(self.matrices)
+                painter.setPen(getattr(theme, role))
+                painter.drawText(QRectF(index * wide, 2, wide, line), _CENTRED, title)
+                painter.setPen(theme.text)
+                _paint_matrix(painter, QRectF(index * wide, 2 + line, wide, line), matrix)
+            for index, score in enumerate(self.scores):
+                box = QRectF(0, 2 + (self._matrix_lines + index) * line, width, line)
+                if score.chosen:
+                    painter.fillRect(box, tint(getattr(theme, score.role), 0.14))
+                painter.setPen(getattr(theme, score.role))
+                painter.drawText(box.adjusted(4, 0, 0, 0), _LEFT, score.cells[0])
+                painter.setPen(theme.text if index else theme.muted)
+                painter.drawText(box.adjusted(0, 0, -0.39 * width, 0), _RIGHT, score.cells[1])
+                painter.drawText(box.adjusted(0, 0, -4, 0), _RIGHT, score.cells[2])
 
 
-def _spoken(column: Column) -> str:
-    entries = "none" if column.matrix is None else column.matrix.round(3).tolist()
-    scored = column.layer != "truth" and column.lines[1]
-    scores = ", error {}, crosstalk {} dB".format(*column.lines) if scored else ""
-    return f"{column.title}: {entries}{scores}."
+def _paint_matrix(painter: QPainter, box: QRectF, matrix: np.ndarray | None) -> None:
+    """`box` is the first of its lines. It gives up a decimal where there is no room."""
+    line, metrics = box.height(), painter.fontMetrics()
+    if matrix is None:
+        painter.drawText(box.translated(0, line / 2), _CENTRED, "none")
+        return
+    size = len(matrix)
+    decimals = 3 if size * (metrics.horizontalAdvance("−0.000") + 6) + 8 < box.width() else 2
+    wide = min(metrics.horizontalAdvance("−0." + "0" * decimals) + 6, (box.width() - 6) / size)
+    left, right = box.center().x() - size * wide / 2, box.center().x() + size * wide / 2
+    for index, value in enumerate(matrix.ravel().tolist()):
+        row, column = divmod(index, size)
+        text = f"{value:z.{decimals}f}" if abs(value) < 9.9 else f"{value:.3g}"
+        cell = QRectF(left + column * wide, box.y() + row * line, wide - 3, line)
+        painter.drawText(cell, _RIGHT, minus(text))
+    top, bottom = box.y() + 1, box.y() + size * line - 1
+    for x, serif in (left, 3), (right, -3):
+        corners = (x + serif, top), (x, top), (x, bottom), (x + serif, bottom)
+        painter.drawPolyline([QPointF(*corner) for corner in corners])

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QMenuBar, QMessageBox, QWidge
 
 from bssgui.gui.desk import Desk
 from bssgui.gui.shell.documents import Documents
+from bssgui.gui.shell.manual import ManualDialog
 from bssgui.gui.shell.sources import Sources
 from bssgui.gui.shell.tabs import TABS, Tabs
 from bssgui.gui.shell.transport import Transport
@@ -58,6 +59,9 @@ def shell_commands(
     def copy_command() -> None:
         QApplication.clipboard().setText(command := tabs.current.command_line())
         desk.said.emit(f"Copied: {command}")
+
+    def show_manual() -> None:
+        desk.show_dialog(ManualDialog(TABS[tabs.name].manual, desk.window))
 
     def run_experiment() -> None:
         from bssgui.gui.rooms.experiment import ExperimentDialog
@@ -117,6 +121,7 @@ def shell_commands(
             Command("Light or &dark", desk.switch_theme, "Ctrl+D"),
         ],
         "&Help": [
+            Command("&Manual", show_manual, "Shift+F1"),
             Command("&Keyboard and mouse", partial(_show_keys, desk), "F1"),
             Command("&About bssgui", partial(_show_about, desk)),
         ],

@@ -16,6 +16,8 @@ class TabRow(NamedTuple):
     loader: str
     """Its subclass of `Tab`, as `module:name` below `bssgui.gui`."""
     help: str
+    manual: str = "window.md"
+    """The page that Help opens on it."""
     opens: tuple[str, ...] = ()
     """The kinds of document that are its own."""
 
@@ -32,9 +34,12 @@ TABS = {
     ),
     "separate": TabRow(
         "Separate", "separate.tab:SeparateTab",
-        "Several talkers at once: each gets a track of their own.",
+        "Several talkers at once: each gets a track of their own.", "separation.md",
     ),
-    "lattice": TabRow("LatticeICA", "lattice.tab:LatticeTab", "Geometric ICA, step by step."),
+    "lattice": TabRow(
+        "LatticeICA", "lattice.tab:LatticeTab", "Geometric ICA, step by step.", "teaching.md",
+        opens=("lesson",),
+    ),
 }  # fmt: skip
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from html import escape
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QPalette
@@ -64,7 +64,7 @@ class Choice(QComboBox):
     """A list of values with their labels. `chosen` hears only the user's changes."""
 
     def __init__(
-        self, name: str, effect: str, labels: Mapping[object, str], chosen: Callable[..., object]
+        self, name: str, effect: str, labels: Mapping[Any, str], chosen: Callable[..., object]
     ) -> None:
         super().__init__()
         described(self, name, effect)
@@ -72,7 +72,7 @@ class Choice(QComboBox):
         self.set_labels(labels)
         self.currentIndexChanged.connect(lambda index: chosen(self.values[index]))
 
-    def set_labels(self, labels: Mapping[object, str]) -> None:
+    def set_labels(self, labels: Mapping[Any, str]) -> None:
         with QSignalBlocker(self):
             self.clear()
             self.values = list(labels)

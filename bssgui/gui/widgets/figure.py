@@ -1,7 +1,5 @@
 """Saving plots as pictures."""
 
-import struct
-import zlib
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QRectF, QSize
@@ -10,11 +8,11 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsView
 
 from bssgui.audio.output_file import atomic_output, mark
+from bssgui.audio.pictures import marked_png
 from bssgui.core.errors import InputError
 
 FIGURE_FILTER = "PNG picture (*.png);;SVG drawing (*.svg)"
 _PNG_SCALE = 2
-_PNG_HEADER_BYTES = 33
 
 
 def save_figure(view: QGraphicsView, path: Path) -> None:
@@ -38,15 +36,7 @@ def save_figure(view: QGraphicsView, path: Path) -> None:
         _paint(view, QPainter(drawing), size)
     data = bytes(buffer.data().data())
     with atomic_output(path) as temporary:
-        temporary.write_bytes(_marked_png(data) if kind == ".png" else data)
-
-
-def _marked_png(data: bytes) -> bytes:
-    """A PNG's text has a checksum, so the size cannot be filled in afterwards."""
-    name = b"tEXtComment\0"
-    chunk = name + mark(len(data) + len(name) + len(mark()) + 8).encode()
-    framed = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
-    return data[:_PNG_HEADER_BYTES] + framed + data[_PNG_HEADER_BYTES:]
+        temporary.write_bytes(marked_png(data) if kind == ".png" else data)
 
 
 def _paint(view: QGraphicsView, painter: QPainter, size: QSize) -> None:

@@ -12,7 +12,7 @@ DOT = 2  # the side of a point, in pixels
 
 
 @dataclass(frozen=True)
-class View:
+class Viewport:
     """A window of `size` pixels on the plane, with one scale for both axes."""
 
     centre: tuple[float, float]
@@ -20,17 +20,22 @@ class View:
     size: tuple[int, int]
 
     @classmethod
-    def around(cls, low: np.ndarray, high: np.ndarray, size: tuple[int, int]) -> "View":
+    def around(
+        cls, low: np.ndarray, high: np.ndarray, size: tuple[int, int], fill: float = 0.88
+    ) -> "Viewport":
         span = high - low
-        scale = 0.88 / (span / size).max() if span.any() else min(size) / 2
+        scale = fill / (span / size).max() if span.any() else min(size) / 2
         return cls(tuple(((low + high) / 2).tolist()), float(scale), size)
 
-    def to_pixels(self, points: np.ndarray) -> np.ndarray:
-        """`(..., 2)` points to pixels from the top left corner."""
-        return (points - self.centre) * (self.scale, -self.scale) + np.divide(self.size, 2)
+    @property
+    def corners(self) -> np.ndarray:
+        """The bottom left one and the top right one."""
+        half = np.divide(self.size, 2 * self.scale)
+        return np.array([self.centre - half, self.centre + half])
 
-    def to_plane(self, pixels: np.ndarray) -> np.ndarray:
-        return (pixels - np.divide(self.size, 2)) / (self.scale, -self.scale) + self.centre
+    def to_pixels(self, points: np.ndarray) -> np.ndarray:
+        """`(..., 2)` points to pixels from the bottom left corner."""
+        return (points - self.centre) * self.scale + np.divide(self.size, 2)
 
     def suits(self, low: np.ndarray, high: np.ndarray) -> bool:
         """Whether the box is inside the window and fills enough of it to be seen well."""
@@ -40,70 +45,59 @@ class View:
         )
 
 
-@dataclass(frozen=True)
-class Picture:
-    """How many points fall on each `DOT` of a view.
-
-    `image` is uint8: 0 if empty, 1 for one point, and logarithmic from there, so that a lone
-    point stays visible beside a core of thousands.
-    """
-
-    view: View
-    image: np.ndarray
-    counts: np.ndarray
-
-    @property
-    def shadows(self) -> tuple[np.ndarray, np.ndarray]:
-        """The histograms from left to right and from top to bottom."""
-        return self.counts.sum(axis=0), self.counts.sum(axis=1)
-
-
-def density(points: np.ndarray, matrix: np.ndarray, offset: np.ndarray, view: View) -> Picture:
-    """A picture of `offset + matrix @ points`."""
+def count_dots(
+    points: np.ndarray, matrix: np.ndarray, offset: np.ndarray, view: Viewport
+) -> np.ndarray:
+    """How many of `offset + matrix @ points` fall on each `DOT` of the view, bottom row first."""
     width, height = (-(-side // DOT) for side in view.size)
-    affine = np.empty((2, 3), np.float32)
-    affine[:, :2] = matrix * [[view.scale / DOT], [-view.scale / DOT]]
-    affine[:, 2] = view.to_pixels(offset) / DOT
+    affine = np.empty((2, len(points) + 1), np.float32)
+    affine[:, :-1], affine[:, -1] = matrix * (view.scale / DOT), view.to_pixels(offset) / DOT
     counts = np.zeros(width * height + 1, np.uint32)
-    _count_pixels(points[0], points[1], affine, width, height, counts)
-    inside = counts[:-1].reshape(height, width)
-    top = min(max(int(inside.max()), 8), _MAX_COUNT)
+    _count_pixels(points, affine, width, height, counts)
+    return counts[:-1].reshape(height, width)
+
+
+def shaded(counts: np.ndarray) -> np.ndarray:
+    """0 if empty, 1 for one point, and logarithmic up to 255, so that a lone point stays seen."""
+    top = min(max(int(counts.max()), 8), _MAX_COUNT)
     levels = np.zeros(top + 1, np.uint8)
     levels[1:] = 1 + 254 * np.log(np.arange(1, top + 1)) / np.log(top)
-    return Picture(view, levels.take(inside, mode="clip"), inside)
+    return levels.take(counts, mode="clip")
 
 
-def envelope(signal: np.ndarray, n_columns: int) -> np.ndarray:
-    """The lowest and highest value under each column, `(2, n_columns)`, within ±1."""
-    n_columns = min(n_columns, len(signal))
-    starts = np.arange(n_columns) * len(signal) // n_columns
-    lows, highs = np.minimum.reduceat(signal, starts), np.maximum.reduceat(signal, starts)
+def envelope(signals: np.ndarray, n_columns: int) -> np.ndarray:
+    """The lowest and highest value under each column, `(n_signals, 2, n_columns)`, within ±1."""
+    n_columns = min(n_columns, signals.shape[1])
+    starts = np.arange(n_columns) * signals.shape[1] // n_columns
+    lows, highs = np.minimum.reduceat(signals, starts, 1), np.maximum.reduceat(signals, starts, 1)
     # Each column reaches the start of the next, so that a steep wave stays one line.
-    ends = signal[np.append(starts[1:], -1)]
-    extremes = np.array([np.minimum(lows, ends), np.maximum(highs, ends)], float)
-    extremes -= extremes.mean()
-    return extremes / (abs(extremes).max() or 1.0)
+    ends = signals[:, np.append(starts[1:], -1)]
+    extremes = np.stack([np.minimum(lows, ends), np.maximum(highs, ends)], 1, dtype=float)
+    extremes -= extremes.mean(axis=(1, 2), keepdims=True)
+    return extremes / abs(extremes).max(axis=(1, 2), keepdims=True).clip(1e-300)
 
 
 @kernel
 def _count_pixels(
-    first: np.ndarray,
-    second: np.ndarray,
-    affine: np.ndarray,
-    width: int,
-    height: int,
-    counts: np.ndarray,
+    points: np.ndarray, affine: np.ndarray, width: int, height: int, counts: np.ndarray
 ) -> None:
     """The last count collects the points outside the window."""
-    a, b, left = affine[0, 0], affine[0, 1], affine[0, 2]
-    c, d, top = affine[1, 0], affine[1, 1], affine[1, 2]
-    across, down, zero = np.float32(width), np.float32(height), np.float32(0)
+    n_channels, n = points.shape
+    across, up, zero = np.float32(width), np.float32(height), np.float32(0)
+    xs, ys = np.empty(_BLOCK, np.float32), np.empty(_BLOCK, np.float32)
     places = np.empty(_BLOCK, np.uint32)
-    for start in range(0, len(first), _BLOCK):
-        us, vs = first[start : start + _BLOCK], second[start : start + _BLOCK]
-        for i in range(len(us)):
-            x, y = a * us[i] + b * vs[i] + left, c * us[i] + d * vs[i] + top
-            inside = (x >= zero) & (x < across) & (y >= zero) & (y < down)
-            places[i] = np.int32(np.floor(y) * across + np.floor(x) if inside else across * down)
-        for i in range(len(us)):
+    for start in range(0, n, _BLOCK):
+        size = min(_BLOCK, n - start)
+        xs[:] = affine[0, n_channels]
+        ys[:] = affine[1, n_channels]
+        for k in range(n_channels):
+            channel, right, rise = points[k, start:], affine[0, k], affine[1, k]
+            for i in range(size):
+                xs[i] += right * channel[i]
+                ys[i] += rise * channel[i]
+        for i in range(size):
+            x, y = xs[i], ys[i]
+            inside = (x >= zero) & (x < across) & (y >= zero) & (y < up)
+            places[i] = np.int32(np.floor(y) * across + np.floor(x) if inside else across * up)
+        for i in range(size):
             counts[places[i]] += np.uint32(1)

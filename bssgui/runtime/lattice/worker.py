@@ -1,35 +1,35 @@
-"""Makes the LatticeICA tab's frames away from the window's thread."""
+"""Makes the LatticeICA tab's sketches away from the window's thread."""
 
 from collections import deque
 from collections.abc import Callable
 
 from bssgui.runtime.jobs.threads import Notices, Worker
-from bssgui.runtime.lattice.frames import Frame, Request, make_frame
+from bssgui.runtime.lattice.sketch import Sketch, SketchRequest, make_sketch
 
 
-class FrameWorker(Worker):
+class SketchWorker(Worker):
     """Answers the newest request. Calls `deliver` on its own thread, with None after a failure."""
 
-    def __init__(self, notices: Notices, deliver: Callable[[Frame | None], None]) -> None:
+    def __init__(self, notices: Notices, deliver: Callable[[Sketch | None], None]) -> None:
         super().__init__(notices)
         self._deliver = deliver
-        self._waiting: deque[Request] = deque(maxlen=1)
+        self._waiting: deque[SketchRequest] = deque(maxlen=1)
         self.start()
 
-    def ask(self, request: Request) -> None:
+    def ask(self, request: SketchRequest) -> None:
         self._waiting.append(request)
         self.nudge()
 
     def work(self) -> None:
-        frame = None
+        sketch = None
         while not self.stopping.is_set():
             if not self._waiting:
                 self.rest()
                 continue
             try:
-                frame = make_frame(self._waiting.pop(), frame)
+                sketch = make_sketch(self._waiting.pop(), sketch)
             except Exception as error:  # The next request may be fine.
                 self.notices.fail(error)
-                frame = None
+                sketch = None
             self.check_stop()
-            self._deliver(frame)
+            self._deliver(sketch)
