@@ -1,5 +1,9 @@
 """A method is a row, and a stage goes in front of enhancing and separating alike."""
 
+import re
+from collections import Counter
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -106,3 +110,12 @@ def test_any_other_number_gets_a_sentence(wrong):
     ):
         with pytest.raises(bssgui.InputError):
             call()
+
+
+def test_a_public_class_name_has_one_meaning():
+    sources = (path.read_text("utf-8") for path in Path(bssgui.__file__).parent.rglob("*.py"))
+    names = Counter(
+        name for text in sources for name in re.findall(r"^class ([A-Z]\w*)", text, re.M)
+    )
+    assert len(names) > 100
+    assert [name for name, count in names.items() if count > 1] == []
