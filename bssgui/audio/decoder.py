@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bssgui.audio.headers import MendedFile
+from bssgui.audio.limits import MIN_RATE
+from bssgui.audio.resampling import Resampler
 from bssgui.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -64,10 +66,17 @@ class Decoder:
                 # FFmpeg reads a big-endian header, but takes the samples for little-endian.
                 self._codec = av.AudioCodecContext.create(f"{name[:-2]}be", "r")  # type: ignore[assignment]
                 self._codec.sample_rate, self._codec.layout = stream.rate, stream.layout
+            self._coded_rate = stream.rate
             self.rate: int = stream.rate
+            # Opus always decodes at 48 kHz, and its header tells the rate that it was made from.
+            if (self._container.format.name, self._codec.codec.canonical_name) == ("ogg", "opus"):
+                stated = int.from_bytes((self._codec.extradata or b"")[12:16], "little")
+                self.rate = stated if MIN_RATE <= stated <= 24000 else self._coded_rate
             self.n_channels: int = stream.channels
-            self._tick = float((stream.time_base or 0) * self.rate)
-            self.n_samples = int((stream.duration or 0) * self._tick + 1e-3) or None
+            self._tick = float((stream.time_base or 0) * self._coded_rate)
+            self.n_samples = (
+                int((stream.duration or 0) * (stream.time_base or 0) * self.rate) or None
+            )
             self._has_clock = self._container.format.name not in _UNCLOCKED
             self._to_float = av.AudioResampler("flt", threads=1)
             self._is_cut_off = self._file.found < self._file.stated
@@ -82,14 +91,14 @@ class Decoder:
 
     @property
     def messages(self) -> list[str]:
-        path, seconds, messages = self._path, self._n_read / self.rate, []
+        path, seconds, messages = self._path, self._n_read / self._coded_rate, []
         if self._file.found > self._file.stated:
             messages.append(
                 f"The header of {path} was left unfinished, as by a recorder that crashed: "
                 f"all {seconds:.1f} s were read."
             )
         if self._gaps:
-            starts, lengths = np.array(self._gaps).T / self.rate
+            starts, lengths = np.array(self._gaps).T / self._coded_rate
             where = f"at {starts[0]:.1f} s"
             if starts[-1] > starts[0] + 1:
                 where = f"in several places from {starts[0]:.1f} s to {starts[-1]:.1f} s"
@@ -101,15 +110,16 @@ class Decoder:
     def chunks(self) -> Iterator[np.ndarray]:
         """Float32 `(n, n_channels)` of about a second."""
         held: list[np.ndarray] = []
-        n_given = 0
+        n_given, resampler = 0, Resampler(self._coded_rate, self.rate, self.n_channels)
         for piece in self._pieces():
             held.append(piece)
             self._n_read += len(piece)
-            if self._n_read - n_given >= self.rate:
-                yield np.concatenate(held)
+            if self._n_read - n_given >= self._coded_rate:
+                yield resampler.push(np.concatenate(held))
                 held, n_given = [], self._n_read
-        if self._n_read > n_given:
-            yield np.concatenate(held)
+        rest = [resampler.push(piece) for piece in held]
+        if len(last := np.concatenate([*rest, resampler.flush()])):
+            yield last
         # Only FLAC states its length exactly.
         if self._container.format.name == "flac" and self._n_read < (self.n_samples or 0):
             self._is_cut_off = True
@@ -118,7 +128,7 @@ class Decoder:
         """Every packet's sound, with as much silence as was lost in the place of damaged ones."""
         import av
 
-        jitter = 0 if self._container.format.name == "flac" else _JITTER_SECONDS * self.rate
+        jitter = 0 if self._container.format.name == "flac" else _JITTER_SECONDS * self._coded_rate
         sizes: deque[int] = deque(maxlen=32)
         lost_bytes, due = 0, None
         try:
@@ -136,7 +146,7 @@ class Decoder:
                     due += n_samples
                 elif lost_bytes:
                     gap = n_samples * max(round(lost_bytes / np.mean(sizes or packet.size)), 1)
-                if 0 < gap < _LONGEST_GAP_SECONDS * self.rate:
+                if 0 < gap < _LONGEST_GAP_SECONDS * self._coded_rate:
                     yield from self._silence(gap)
                 lost_bytes = 0
                 sizes.append(packet.size)
@@ -180,7 +190,10 @@ class Decoder:
 
         try:
             frames = self._codec.decode(packet)
-            if any((f.rate, f.layout.nb_channels) != (self.rate, self.n_channels) for f in frames):
+            if any(
+                (f.rate, f.layout.nb_channels) != (self._coded_rate, self.n_channels)
+                for f in frames
+            ):
                 return None
             converted = (each for frame in frames for each in self._to_float.resample(frame))
             return [each.to_ndarray().reshape(-1, self.n_channels) for each in converted]
@@ -189,5 +202,5 @@ class Decoder:
 
     def _silence(self, n_samples: int) -> Iterator[np.ndarray]:
         self._gaps.append((self._n_read, n_samples))
-        for start in range(0, n_samples, self.rate):
-            yield np.zeros((min(self.rate, n_samples - start), self.n_channels), np.float32)
+        for start in range(0, n_samples, self._coded_rate):
+            yield np.zeros((min(self._coded_rate, n_samples - start), self.n_channels), np.float32)

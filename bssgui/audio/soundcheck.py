@@ -8,6 +8,7 @@ import numpy as np
 FLOOR_DB = -120.0
 FRAME = 512  # Samples over which the channels' levels are compared.
 DEAD_DB = 30.0  # A channel that stays this far below its neighbours is dead.
+LIVELY_SWING = 3.0  # The loudest frame over the mean. Hiss and hum stay below it.
 # A copy leaves less than this share of its power unexplained. It is measured on the second
 # difference, where even touching microphones differ by their own noise.
 COPY_RESIDUAL = 1e-5
@@ -39,6 +40,8 @@ class Findings:
     clipping: tuple[int, ...]
     levels_db: tuple[float, ...]
     faults: tuple[str, ...]
+    alarms: tuple[str, ...]
+    """Those of `faults` that leaving out a channel does not mend."""
     hints: tuple[str, ...]
     """What would make noise reduction better, though nothing is wrong."""
 
@@ -61,7 +64,7 @@ class SoundCheck:
         n = len(self.channels)
         self._held: np.ndarray = np.empty((n, 0))
         self._n_frames = self._n_sounding = 0
-        self._power, self._shortfall_db = np.zeros(n), np.zeros(n)
+        self._power, self._top, self._shortfall_db = np.zeros((3, n))
         self._products = np.zeros((n, n))
         self._peak, self._n_flat = np.zeros(n), np.zeros(n)
 
@@ -79,6 +82,7 @@ class SoundCheck:
         power = (frames - frames[..., :1]).var(axis=2)  # Exactly 0 for any constant.
         self._n_frames += power.shape[1]
         self._power += power.sum(axis=1)
+        self._top = np.maximum(self._top, power.max(axis=1))
 
         # Averaged in decibels, so that a tap on one microphone does not condemn the others.
         power = power[:, power.any(axis=0)]
@@ -103,7 +107,11 @@ class SoundCheck:
         silent = self._n_frames > 0 and not power.any()
         is_dead = np.zeros(len(power), bool)
         if power.any():
-            is_faint = power < _typical(power[:, None]) * 10 ** (-DEAD_DB / 10)
+            # By its loudest moment, so that a guest who seldom speaks is not dead.
+            is_faint = self._top < _typical(self._top[:, None]) * 10 ** (-DEAD_DB / 10)
+            # Beside loud static, it is the faint channel that comes and goes with the room.
+            swing = self._top / np.maximum(power, 1e-300)
+            is_faint &= (swing < LIVELY_SWING) | (swing[power.argmax()] > LIVELY_SWING)
             is_dead = (power == 0) | is_faint & (self._shortfall_db > DEAD_DB * self._n_sounding)
         kept: list[int] = []
         duplicates = {}
@@ -117,9 +125,10 @@ class SoundCheck:
         dead = tuple(self.channels[row] for row in np.flatnonzero(is_dead))
         clipping = tuple(self.channels[r] for r in kept if self._n_flat[r] > enough and power[r])
         faults = _advice(self.device, silent, dead, duplicates, clipping)
+        alarms = _advice(self.device, silent, (), {}, clipping)
         hints = (_lone_advice(self.device),) if len(usable) == 1 and not silent else ()
         levels = tuple(_decibels(power).tolist())
-        return Findings(usable, silent, dead, duplicates, clipping, levels, faults, hints)
+        return Findings(usable, silent, dead, duplicates, clipping, levels, faults, alarms, hints)
 
     def _is_copy(self, a: int, b: int) -> bool:
         products = self._products

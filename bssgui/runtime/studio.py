@@ -121,6 +121,9 @@ class Studio:
         if self._preparation.ident is None and self.session:
             self._preparation.start()  # After the first source, which is then seen sooner.
         self._tasks = [task for task in self._tasks if task.is_alive()]
+        if self.session and not self._opening and (saved := self.session.newly_saved()):
+            self.notices.tell(f"{saved[0].name} was saved again, so it is loaded again.")
+            self.rewire(self.session.wiring)
         if self.session:
             self._keep_enhancing(self.session)
             self._keep_separating(self.session)

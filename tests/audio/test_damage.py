@@ -92,3 +92,10 @@ def test_surround_codecs_give_the_order_and_length_of_the_wav(tmp_path, name, co
     audio, messages, _ = read(tmp_path / name)
     assert not messages and 0 <= len(audio) - len(tones) < 1024
     assert np.abs(np.fft.rfft(audio[-48000:], axis=0)).argmax(axis=0).tolist() == pitches.tolist()
+
+
+def test_opus_comes_at_the_rate_that_it_was_made_from(tmp_path):
+    tones = 0.2 * np.sin(np.outer(np.arange(3 * RATE), [0.1, 0.2]))
+    soundfile.write(tmp_path / "a.ogg", tones, RATE, "OPUS")
+    audio, messages, _ = read(tmp_path / "a.ogg")
+    assert (audio.shape, messages) == (tones.shape, "") and np.std(audio - tones) < 0.02

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bssgui.core.direction import plane_wave_delays, steering_vectors
+from bssgui.core.ring import Ring
 from bssgui.core.stft import Framing
 from bssgui.runtime.enhance.patterns import ANGLES, pattern_db
-from bssgui.runtime.session.ring import Ring
 from bssgui.runtime.session.tiles import DB_PER_STEP, LOWEST_DB, WaveformPainter
 from bssgui.runtime.tuning.thresholds import error_rates, suggest_threshold
 

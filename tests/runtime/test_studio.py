@@ -15,7 +15,7 @@ from bssgui.core.separate.scoring import sdr_gains
 from bssgui.runtime.enhance.views import MAIN, EnhanceRequest
 from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.microphones import Wiring
-from bssgui.runtime.inputs.sources import SceneSource
+from bssgui.runtime.inputs.sources import FileSource, SceneSource
 from bssgui.runtime.jobs.threads import stop_all
 from bssgui.runtime.session.replay import last_utterance
 from bssgui.runtime.studio import Studio
@@ -123,6 +123,38 @@ def rig(monkeypatch):
 def station():
     """Noise, and a talker from 3 s on."""
     return load_scene("station").mixture[: 12 * RATE]
+
+
+def test_a_live_microphone_is_left_out_while_it_is_bad_and_nothing_starts_afresh(rig, station):
+    audio = station[:, :3].copy()
+    audio[2 * RATE : 4 * RATE, 0] = 0
+    live = rig.open(audio)
+    rig.play_to(3)
+    assert live.channels_in_use == [1, 2]
+    rig.play_to(8)
+    assert live.channels_in_use == [0, 1, 2]
+    dead, back = (notice.text for notice in rig.told)
+    assert "Channel 1 is dead from 2.0 s" in dead and "Channel 1 is back" in back
+
+
+def test_a_file_that_is_saved_again_is_loaded_again(rig, station, tmp_path):
+    soundfile.write(path := tmp_path / "take.wav", station[:RATE], RATE)
+    rig.studio.open(FileSource((path,)), Wiring(), lambda session: None)
+    rig.until(lambda: rig.studio.session)
+    old = rig.studio.session.snapshot()
+    soundfile.write(path, station[: 3 * RATE, :2], 8000)
+    with pytest.raises(bssgui.InputError, match="changed by another program"):
+        list(old.chunks())
+    rig.until(lambda: rig.studio.session.n_channels == 2)
+    assert (rig.studio.session.duration, rig.studio.session.rate) == (6, 8000)
+    assert "saved again" in " ".join(notice.text for notice in rig.told)
+
+
+def test_a_take_that_still_grows_can_be_read(station, tmp_path):
+    soundfile.write(path := tmp_path / "take.wav", station[:RATE], RATE)
+    recording = FileSource((path,)).open()
+    soundfile.write(path, station[: 2 * RATE], RATE)
+    assert sum(map(len, recording.chunks())) == 2 * RATE
 
 
 def read(path):

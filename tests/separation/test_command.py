@@ -93,7 +93,7 @@ def test_an_interrupt_keeps_the_old_output(run, monkeypatch, words):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(AudioWriter, "write", write_and_interrupt)
-    assert run(f"mix.wav -o out.wav {words}")[0] == 130
+    assert run(f"mix.wav -o out.wav --overwrite {words}")[0] == 130
     assert files() == before
 
 

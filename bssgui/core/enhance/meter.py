@@ -111,7 +111,12 @@ class Meter:
         estimates = _figures(energies.estimated) if decision.voiced else [None] * 2
         direction = None
         if decision.voiced and decision.steering is not None and self._positions is not None:
-            direction = estimate_direction(decision.steering, framing, self._positions)
+            channels, places = (
+                list(each) for each in zip(*sorted(end.heard_at.items()), strict=True)
+            )
+            if len({*places}) > 1:
+                steering = decision.steering[channels]
+                direction = estimate_direction(steering, framing, self._positions[places])
         return Block(
             start=end.first_frame * framing.hop / framing.rate,
             end=end.end_frame * framing.hop / framing.rate,

@@ -51,6 +51,8 @@ class BlockEnd:
     end_frame: int
     kind: FilterKind
     decision: Decision
+    heard_at: dict[int, int]
+    """For each channel that has sound, the microphone that it comes from."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,7 @@ class PathSplitter:
         self._reference_synthesiser = Synthesiser(framing, n_streams)
         self._microphone = np.zeros((framing.lag_frames * framing.hop, n_streams), np.float32)
         self._noise_memory = NoiseMemory(framing)
+        self._newest = np.zeros((n_channels, framing.n_bins), np.complex64)
 
     def block_start(self, index: int) -> int:
         """The first frame of a block. Rounding down keeps it from drifting or looking ahead."""
@@ -151,10 +154,18 @@ class PathSplitter:
         )
         self.n_frames += len(streams)
         self._kind = filters.kind
+        self._newest = mixture[-1]
         return Step(paths, mixture, reference[:, 0], filters)
+
+    def _heard_at(self) -> dict[int, int]:
+        """A failed channel is silent, but for the first, which then copies another."""
+        places = {k: k for k, spectrum in enumerate(self._newest) if spectrum.any()}
+        copied = (k for k in places if k and np.allclose(self._newest[0], self._newest[k], 1e-3, 0))
+        return places | {0: next(copied, 0)}
 
     def _close_block(self) -> BlockEnd:
         decision = self.method.close_block()
         self._noise_memory.close_block(decision.voiced)
         self._n_blocks += 1
-        return BlockEnd(self.block_start(self._n_blocks - 1), self.n_frames, self._kind, decision)
+        first_frame = self.block_start(self._n_blocks - 1)
+        return BlockEnd(first_frame, self.n_frames, self._kind, decision, self._heard_at())

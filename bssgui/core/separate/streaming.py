@@ -1,5 +1,6 @@
 """Applying demixing filters to audio that arrives in chunks."""
 
+from math import lcm
 from typing import Protocol
 
 import numpy as np
@@ -73,6 +74,7 @@ class Chain:
 
     def __init__(self, n_channels: int, n_sources: int, *filters: FrameFilter) -> None:
         self.delay = sum(link.framing.span for link in filters)
+        self.step = lcm(*(link.framing.hop for link in filters))
         self._n_sources = n_sources
         self._offsets = OffsetRemover(filters[0].framing, n_channels)
         widths = [n_channels, *(link.n_outputs for link in filters)]

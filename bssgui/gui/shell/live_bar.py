@@ -43,7 +43,7 @@ class Meters(QWidget):
         levels = levels_db(audio)
         before = self.levels - _FALL_DB_PER_FRAME if len(self.levels) == len(levels) else levels
         levels = np.maximum(np.maximum(levels, before), _LOWEST_DB)
-        self._peaks, self._used = np.abs(audio).max(axis=0, initial=0), live.microphones.channels
+        self._peaks, self._used = np.abs(audio).max(axis=0, initial=0), tuple(live.channels_in_use)
         if not np.array_equal(levels, self.levels):
             self.levels = levels
             self.update()

@@ -10,7 +10,7 @@ def health(studio: Studio) -> str:
     session = studio.session
     if session is None:
         return ""
-    used = [channel + 1 for channel in session.microphones.channels]
+    used = [channel + 1 for channel in session.channels_in_use]
     parts = [f"{len(used)} of {session.n_channels} channels: {', '.join(map(str, used))}"]
     if len(used) == session.n_channels:
         parts = [f"{len(used)} channel{'s' * (len(used) > 1)}"]

@@ -55,7 +55,6 @@ class Enhancer:
     """`enhance` for audio that arrives in chunks of any size.
 
     Joined, the results of every `push` and of `flush` are aligned with the input and as long.
-    It cannot look ahead, so it uses every channel that it is given, dead or not.
     """
 
     def __init__(
@@ -84,6 +83,11 @@ class Enhancer:
     def blocks(self) -> list[Block]:
         """The blocks that have ended so far."""
         return self._stage.blocks if self._stage else []
+
+    @property
+    def messages(self) -> tuple[str, ...]:
+        """What the user should be told so far, such as a channel left out."""
+        return tuple(self._stage.messages()) if self._stage else ()
 
     @property
     def delay(self) -> float:

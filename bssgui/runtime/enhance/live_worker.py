@@ -130,7 +130,8 @@ class LiveEnhancement(Enhancement):
             sounds = {name: np.concatenate([each[name] for each in pieces]) for name in pieces[0]}
             sounds["output"] *= self._matching_gain
             self.nudge()
-        return Processed(np.concatenate(outputs), sounds, run.framing.rate, run.stage.messages())
+        messages, left_out = run.stage.messages(), run.stage.front.care.left_out
+        return Processed(np.concatenate(outputs), sounds, run.framing.rate, messages, left_out)
 
     def work(self) -> None:
         unfed: list[Arrival] = []

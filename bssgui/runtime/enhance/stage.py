@@ -41,23 +41,23 @@ class EnhanceStage(Stage):
         framing = self.splitter.framing
         self._pipeline = Pipeline(self.splitter)
         self._observer = observer
-        self._front = Front(self.microphones, rate, n_streams, framing.rate)
+        self.front = Front(self.microphones, rate, n_streams, framing.rate)
         self._up = Resampler(framing.rate, rate, 1)
         self._alignment = Alignment(framing.lag_frames * framing.hop)
-        self.delay = self._front.delay + framing.span / framing.rate
+        self.delay = self.front.delay + framing.span / framing.rate
 
     def push(self, chunk: np.ndarray) -> np.ndarray:
         self._alignment.owed += len(chunk)
-        return self._alignment.deliver(self._emit(self._pipeline.push(self._front.push(chunk))))
+        return self._alignment.deliver(self._emit(self._pipeline.push(self.front.push(chunk))))
 
     def flush(self) -> np.ndarray:
         if not self._alignment.owed:
             return np.zeros(0, np.float32)
-        steps = [*self._pipeline.push(self._front.flush()), self._pipeline.finish()]
+        steps = [*self._pipeline.push(self.front.flush()), self._pipeline.finish()]
         return self._alignment.deliver(np.concatenate([self._emit(steps), self._up.flush()]))
 
     def messages(self) -> list[str]:
-        return [*self.microphones.messages, *self._front.messages()]
+        return [*self.microphones.messages, *self.front.messages()]
 
     def _emit(self, steps: Iterable[Progress]) -> np.ndarray:
         pieces = [np.zeros(0, np.float32)]

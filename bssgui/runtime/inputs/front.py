@@ -7,6 +7,7 @@ import numpy as np
 from bssgui.audio.resampling import Resampler
 from bssgui.audio.soundcheck import FRAME, MIN_CLIPPING_LEVEL, check_sound, clipping_advice
 from bssgui.core.stage import Stage
+from bssgui.runtime.inputs.channel_care import ChannelCare
 from bssgui.runtime.inputs.microphones import Microphones
 
 MakeStage = Callable[[Microphones, int, int], Stage]
@@ -41,7 +42,7 @@ class ClippingWatch(Stage):
 
 
 # In order. Each takes and gives the chosen microphones, at the input's rate.
-STAGES: list[MakeStage] = [ClippingWatch]
+STAGES: list[MakeStage] = [ClippingWatch, ChannelCare]
 
 
 class Front(Stage):
@@ -63,6 +64,10 @@ class Front(Stage):
         self.width = n_streams * len(microphones.channels)
         self._resampler = Resampler(rate, to_rate or rate, self.width)
         self.delay = sum(stage.delay for stage in self._stages)
+
+    @property
+    def care(self) -> ChannelCare:
+        return next(stage for stage in self._stages if isinstance(stage, ChannelCare))
 
     def push(self, chunk: np.ndarray) -> np.ndarray:
         chunk = self._microphones.pick(chunk[:, : self._n_streams])

@@ -1,6 +1,6 @@
 """Which channels of an input are used, and where those microphones stand."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike, fspath
 
@@ -8,12 +8,14 @@ import numpy as np
 
 from bssgui.audio.arrays import Array, choose_subset, resolve_array
 from bssgui.audio.coordinates import check_positions
-from bssgui.audio.soundcheck import check_sound
+from bssgui.audio.soundcheck import SoundCheck
 from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
 from bssgui.core.settings import MAX_MICROPHONES, whole_number
 
 ArraySpec = str | PathLike[str] | np.ndarray | Sequence[Sequence[float]]
+
+_MOST_CHECKED_SAMPLES = 2 * 48000 * 300  # A second or two of decoding.
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,18 @@ class Microphones:
     """Those that `faults` say are clipping."""
     hints: tuple[str, ...] = ()
     """What would make noise reduction better. They do not concern separation."""
+    idle: tuple[int, ...] = ()
+    """Those of `channels` that `faults` say are dead or doubled, but which may yet come alive."""
+    alarms: tuple[str, ...] = ()
+    """The `faults` that are about silence or clipping, which `ChannelCare` does not report."""
 
     @property
     def messages(self) -> tuple[str, ...]:
         return self.faults + self.hints
+
+    @property
+    def working(self) -> tuple[int, ...]:
+        return tuple(each for each in self.channels if each not in self.idle)
 
     def stand_like(self, other: "Microphones") -> bool:
         """Whether what was learnt from `other` holds for these."""
@@ -99,10 +109,15 @@ def choose_microphones(
     n_channels: int,
     opening: np.ndarray | None = None,
     *,
+    rest: Iterable[np.ndarray] = (),
     device: bool = False,
     limit: int = MAX_MICROPHONES,
 ) -> Microphones:
-    """Follow `wiring`, leave out what `opening` audio shows to be dead or doubled, keep `limit`."""
+    """Follow `wiring`, check the `opening` audio, and keep `limit` microphones.
+
+    A channel is left out for good only if it is dead or doubled in all the `rest` too, which for a
+    device is never known. Otherwise it is for `ChannelCare` to say when it is used.
+    """
     candidates, positions = _described(wiring, n_channels)
 
     def positions_of(channels: tuple[int, ...]) -> np.ndarray | None:
@@ -114,12 +129,32 @@ def choose_microphones(
     faults: tuple[str, ...] = ()
     hints: tuple[str, ...] = ()
     clipping: tuple[int, ...] = ()
+    alarms: tuple[str, ...] = ()
+    is_settled = not device
     if opening is not None:
-        findings = check_sound(opening, candidates, device)
+        check = SoundCheck(n_channels, candidates, device)
+        check.push(opening)
+        findings, n_checked = check.result(), 0
+        for chunk in rest:
+            if not (findings.dead or findings.duplicates):
+                break
+            if (n_checked := n_checked + chunk.size) > _MOST_CHECKED_SAMPLES:
+                is_settled = False
+                break
+            check.push(chunk)
+            findings = check.result()
         usable, clipping = findings.usable, findings.clipping
         faults, hints = findings.faults, findings.hints
+        alarms = findings.alarms
     channels = choose_subset(usable, positions_of(usable), limit)
     if len(channels) < len(usable):
         numbers = ", ".join(str(channel + 1) for channel in channels)
         faults += (f"Of {len(usable)} microphones, channels {numbers} are used.",)
-    return Microphones(channels, positions_of(channels), faults, candidates, clipping, hints)
+    idle: tuple[int, ...] = ()
+    if not is_settled:
+        idle = tuple(each for each in candidates if each not in usable)[: limit - len(channels)]
+    if idle:
+        channels = tuple(each for each in candidates if each in channels + idle)
+    return Microphones(
+        channels, positions_of(channels), faults, candidates, clipping, hints, idle, alarms
+    )

@@ -4,10 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
+from bssgui.audio.file_state import FileState
 from bssgui.audio.files import AudioReader
 from bssgui.audio.limits import MAX_CHANNELS, check_limits
 from bssgui.core.errors import InputError
@@ -33,6 +35,8 @@ class Recording(ABC):
     n_samples: int | None
     """As far as it is known before reading."""
     paths: tuple[Path, ...] = ()
+    state = FileState(())
+    """Its files, as they were when it was opened."""
     positions: np.ndarray | None = None
     talkers: Sequence[np.ndarray | Path] = ()
     """Each talker alone, as the microphones heard it, if they are known apart."""
@@ -66,10 +70,11 @@ class Recording(ABC):
                 pieces.append(chunk)
                 if sum(map(len, pieces)) >= wanted:
                     break
-        opening = np.concatenate(pieces)[:wanted]
-        if self.n_streams > 1:
-            _check_parts(opening)
-        return choose_microphones(wiring, self.n_channels, opening[:, 0])
+            opening, more = np.split(np.concatenate(pieces), [wanted])
+            if self.n_streams > 1:
+                _check_parts(opening)
+            rest = (chunk[:, 0] for chunk in chain([more], chunks))
+            return choose_microphones(wiring, self.n_channels, opening[:, 0], rest=rest)
 
 
 def _check_parts(streams: np.ndarray) -> None:
@@ -156,6 +161,7 @@ class FileRecording(Recording):
         self.paths, self.talkers = (*paths, *references, *talkers), talkers
         self.name = paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
         self.n_streams = len(self._files)
+        self.state = FileState(self.paths)
         with AudioReader(paths) as reader:
             self.rate, self.n_channels = reader.rate, reader.n_channels
             self.n_samples = reader.n_samples
@@ -175,11 +181,14 @@ class FileRecording(Recording):
                     raise InputError(f"{path} is shorter than the input.")
 
     def chunks(self) -> Chunks:
+        self.state.check()
         with ExitStack() as stack:
             readers = [stack.enter_context(AudioReader(files)) for files in self._files]
             followers = [_Follower(reader) for reader in readers[1:]]
             for chunk in readers[0].chunks():
+                self.state.check()
                 yield stack_streams([chunk, *(each.take(len(chunk)) for each in followers)])
+            self.state.check()
             self.messages = [message for reader in readers for message in reader.messages]
 
 

@@ -163,6 +163,11 @@ class Separator:
         self.delay = round(self._stage.delay * self.rate)
         self._flushed = False
 
+    @property
+    def messages(self) -> tuple[str, ...]:
+        """What the user should be told so far, such as a channel left out."""
+        return tuple(self._stage.messages())
+
     def push(self, chunk: ArrayLike) -> np.ndarray:
         """Take `(n, n_channels)` samples and return the `(m, sources)` that they complete."""
         if self._flushed:

@@ -1,11 +1,13 @@
 """Separation as a stage: from an input's own channels to one track for each talker."""
 
 from collections.abc import Callable
+from functools import partial
 from math import inf
 
 import numpy as np
 
 from bssgui.core.separate.framing import framing_of
+from bssgui.core.separate.lineups import OnlineLineups, lineup_spans, separate_spans
 from bssgui.core.separate.methods import METHODS
 from bssgui.core.separate.options import DEFAULT_ITERATIONS, SeparationOptions
 from bssgui.core.stage import Stage
@@ -29,37 +31,37 @@ class SeparateStage(Stage):
     ) -> None:
         self._options, self._microphones = options, microphones
         self._progress, self._with_input = progress, with_input
-        self._front = Front(microphones, rate)
+        self.front = Front(microphones, rate)
         self._framing = framing_of(rate, options.n_fft)
-        self._n_found = min(options.sources, self._front.width)
+        self._n_found = min(options.sources, self.front.width)
         self._method = METHODS[options.method].load(options.online)
-        self._chain = None
+        self._chain, self._n_verdicts = None, 1
         self._waiting: list[np.ndarray] = []
         """The input whose tracks are still to come."""
-        self.delay = self._front.delay if self._n_found == 1 else inf
+        self.delay = self.front.delay if self._n_found == 1 else inf
         if options.online and self._n_found > 1:
-            self._chain = self._method(self._framing, self._front.width, self._n_found)
-            self.delay = self._front.delay + self._chain.delay / rate
+            make_chain = partial(self._method, self._framing)
+            self._chain = OnlineLineups(make_chain, self.front.width, self._n_found, rate)
+            self.delay = self.front.delay + self._chain.delay / rate
 
     def push(self, chunk: np.ndarray) -> np.ndarray:
-        return self._lay_out(self._separate(self._front.push(chunk)))
+        return self._lay_out(self._separate(self.front.push(chunk)))
 
     def flush(self) -> np.ndarray:
-        tracks = self._separate(self._front.flush())
+        tracks = self._separate(self.front.flush())
         if self._chain:
             tracks = np.concatenate([tracks, self._chain.flush()])
         elif self._n_found > 1:
             self._waiting = [np.concatenate(self._waiting)]
-            iterations = self._options.iterations or DEFAULT_ITERATIONS
-            tracks = self._method(
-                self._waiting[0], self._framing, self._n_found, iterations, self._progress
-            )
+            tracks = self._separate_whole(self._waiting[0])
         return self._lay_out(tracks)
 
     def messages(self) -> list[str]:
-        messages = [*self._microphones.faults, *self._front.messages()]
-        if self._n_found < self._options.sources:
-            where = "track 1" if self._n_found == 1 else f"the first {self._n_found} tracks"
+        messages = [*self._microphones.faults, *self.front.messages()]
+        n_found = min(self._n_found, *(len(each.good) for each in self.front.care.verdicts))
+        if n_found < self._options.sources:
+            where = "track 1" if n_found == 1 else f"the first {n_found} tracks"
+            where += " while they are missing" if n_found < self._n_found else ""
             messages.append(
                 f"{self._options.sources} talkers need as many working microphones, "
                 f"so everything is on {where}."
@@ -70,8 +72,20 @@ class SeparateStage(Stage):
         if self._with_input or self.delay == inf:
             self._waiting.append(samples)
         if self._chain:
-            return self._chain.push(samples)
+            verdicts = self.front.care.verdicts[self._n_verdicts :]
+            self._n_verdicts += len(verdicts)
+            return self._chain.push(samples, verdicts)
         return samples if self._n_found == 1 else samples[:0, : self._n_found]
+
+    def _separate_whole(self, audio: np.ndarray) -> np.ndarray:
+        framing, care = self._framing, self.front.care
+        iterations = self._options.iterations or DEFAULT_ITERATIONS
+
+        def separate(part: np.ndarray, count: int, progress: Callable[[float], None]) -> np.ndarray:
+            return self._method(part, framing, count, iterations, progress)
+
+        spans = lineup_spans(care.verdicts, care.watch.late_starts, len(audio), framing.rate)
+        return separate_spans(audio, spans, self._n_found, framing.rate, separate, self._progress)
 
     def _lay_out(self, tracks: np.ndarray) -> np.ndarray:
         if n_empty := self._options.sources - self._n_found:

@@ -238,7 +238,9 @@ class LiveTalkers(Talkers):
             }
             self._draw(tracks, arrival)
         output = np.concatenate([*outputs, tracks[:, 1:]])
-        return Processed(output, sounds, rate, self._stage.messages())
+        return Processed(
+            output, sounds, rate, self._stage.messages(), self._stage.front.care.left_out
+        )
 
     def _draw(self, tracks: np.ndarray, arrival: Arrival) -> None:
         start, self._until = self._until, self._until + len(tracks) / arrival.rate

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,14 @@ class Session(Worker, ABC):
         self.loop: tuple[float, float] | None = None
         self.repeats = False
         """Whether the end leads back to the start."""
+        self.left_out: Sequence[int] = ()
+        """Channels that are failing at present."""
         self._told: set[str] = set()
+
+    @property
+    def channels_in_use(self) -> list[int]:
+        working = list(self.microphones.working)
+        return [each for each in working if each not in self.left_out] or working
 
     def tell_once(self, *texts: str) -> None:
         """Every method that runs on this input finds the same faults in it."""
@@ -104,6 +112,10 @@ class Session(Worker, ABC):
         successor.seek(self.position)
         if self.playing:
             successor.play()
+
+    def newly_saved(self) -> list[Path]:
+        """Its files that another program has saved again. Each change is told once."""
+        return []
 
     def health(self) -> list[str]:
         """How well it keeps up, in a few words each."""

@@ -31,6 +31,7 @@ class Processed(NamedTuple):
     """What can be listened to, by name, at `rate`. It is empty while there is nothing new."""
     rate: int
     messages: Sequence[str]
+    left_out: Sequence[int] = ()
 
 
 class Consumer(Protocol):

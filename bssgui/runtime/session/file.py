@@ -3,10 +3,12 @@
 import threading
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
+from bssgui.audio.file_state import Stamp, stamp
 from bssgui.audio.jitter_buffer import PACED
 from bssgui.runtime.inputs.decode_cache import DecodeCache
 from bssgui.runtime.inputs.front import Front
@@ -23,6 +25,7 @@ _QUEUE_SECONDS = 0.05
 _IDLE_SECONDS = 0.5
 _PLAIN_RATE = 16000
 _PREVIEW_SECONDS = 30
+_SETTLING_SECONDS = 0.7  # A file that has not changed for this long is taken as saved.
 
 
 class Playable(Protocol):
@@ -49,6 +52,9 @@ class FileSession(Session):
         self._anchor: tuple[float, float | None] = (0.0, None)
         self._tail = np.zeros(0, np.float32)
         self._fronts: list[Front] = []
+        self._looked_at = 0.0
+        self._stamps: dict[Path, Stamp] = {}
+        self._reported = self._stamps
         self.start()
 
     @property
@@ -152,6 +158,21 @@ class FileSession(Session):
             self.check_stop()
         samples = self._plain.read(0, count)[:, self.microphones.channels[:1]]
         return WaveformPainter(self._plain.rate, 1).push(samples)
+
+    def newly_saved(self) -> list[Path]:
+        if time.monotonic() - self._looked_at < _SETTLING_SECONDS:
+            return []
+        self._looked_at = time.monotonic()
+        known = self.recording.state.stamps
+        before, self._stamps = self._stamps, {path: stamp(path) for path in known}
+        if (
+            self._stamps != before
+            or self._stamps == self._reported
+            or None in self._stamps.values()
+        ):
+            return []
+        self._reported = self._stamps
+        return [path for path in known if self._stamps[path] != known[path]]
 
     def _catch_up(self) -> None:
         """A header can be wrong about the length; decoding that has reached the end is not."""

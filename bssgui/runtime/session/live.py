@@ -11,6 +11,7 @@ import numpy as np
 from bssgui.audio.capture import Capture
 from bssgui.audio.jitter_buffer import RESERVE
 from bssgui.core.errors import InputError
+from bssgui.core.ring import Ring
 from bssgui.core.settings import MAX_MICROPHONES
 from bssgui.runtime.inputs.device import CHECK_SECONDS, DeviceChoice, open_device
 from bssgui.runtime.inputs.microphones import Microphones, Wiring, choose_microphones
@@ -20,7 +21,6 @@ from bssgui.runtime.session.base import FADE_SECONDS, Session, crossfade
 from bssgui.runtime.session.consumers import Arrival, Consumer
 from bssgui.runtime.session.monitor import Monitor
 from bssgui.runtime.session.replay import KEPT_SECONDS, Replay, last_utterance
-from bssgui.runtime.session.ring import Ring
 from bssgui.runtime.session.take import Take
 from bssgui.runtime.session.tiles import HISTORY_SECONDS
 
@@ -213,7 +213,7 @@ class LiveSession(Session):
         if self.take:
             self.take.write_raw(chunk)
         if self.heard is None and self._consumers is not None:
-            self._play({"input": chunk[:, self.microphones.channels[0]]}, self.rate, RESERVE)
+            self._play({"input": chunk[:, self.channels_in_use[0]]}, self.rate, RESERVE)
         for consumer in self._outputs:
             self._guard(consumer, partial(self._feed, consumer, arrival))
         self.duration, self._arrived_at = self._history.end / self.rate, time.monotonic()
@@ -240,6 +240,7 @@ class LiveSession(Session):
         processed = consumer.push(arrival)
         self._keep(consumer, processed.output)
         self.tell_once(*processed.messages)
+        self.left_out = processed.left_out
         if consumer is self.heard and processed.sounds:
             # Who chooses a low delay accepts more dropouts for it.
             self._play(processed.sounds, processed.rate, min(consumer.delay / 2, RESERVE))
@@ -260,7 +261,7 @@ class LiveSession(Session):
         self.monitor.speaker().write(piece, rate, reserve)
 
     def _recheck(self) -> None:
-        """Follow channels that die or come alive, and use fewer if processing cannot keep up."""
+        """Listen for silence and clipping, and use fewer channels if processing cannot keep up."""
         current = self.microphones
         if self.load > _HIGHEST_LOAD and self.overloaded and len(current.channels) > 2:
             self._limit, self.load = max(len(current.channels) - 2, 2), 0.0
@@ -274,7 +275,7 @@ class LiveSession(Session):
         if confirmed and verdict != (current.channels, current.messages):
             self.microphones = found
             self._told -= {*current.messages} - {*found.messages}
-            self.tell_once(*found.messages)
+            self.tell_once(*found.alarms)
 
     def _rewire(self, wiring: Wiring) -> None:
         latest = self._history.last(round(CHECK_SECONDS * self.rate))
@@ -309,7 +310,7 @@ class LiveSession(Session):
         ring = self._outputs[heard]
         outputs = ring.last(ring.capacity)
         lag = self._history.end - ring.end
-        microphone = self._history.last(len(outputs) + lag)[:, self.microphones.channels[0]]
+        microphone = self._history.last(len(outputs) + lag)[:, self.channels_in_use[0]]
         outputs = outputs[len(outputs) + lag - len(microphone) :]
         if len(outputs):
             span = last_utterance(outputs, self.rate)
