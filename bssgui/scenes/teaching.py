@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy import fft
 
 from bssgui.core.errors import InputError
 from bssgui.core.kernel import kernel
@@ -286,6 +285,8 @@ def _noise(shape: tuple[int, ...], seed: int, frequency: float | None) -> np.nda
 
 def _bin(channels: np.ndarray, frequency: float, rate: int) -> np.ndarray:
     """One bin of a short-time Fourier transform that moves by a single sample at a time."""
+    from scipy import fft
+
     window = np.hanning(round(BIN_SECONDS * rate) | 1)
     half, n_samples = len(window) // 2, channels.shape[1]
     taps = (

@@ -58,14 +58,14 @@ def test_the_plot_needs_no_display(wav, tmp_path):
     assert len({image.pixel(x, image.height() // 2) for x in range(image.width())}) > 10
 
 
-def test_the_svg_has_its_labels_as_text(wav, tmp_path, qapp):
+def test_the_svg_has_its_labels_as_text_and_its_lines_in_pixels(wav, tmp_path, qapp):
     assert main(["lattice", wav, "--plot", str(tmp_path / "plot.svg")]) == 0
     root = ElementTree.parse(tmp_path / "plot.svg").getroot()
     assert {"P1", "P2", "P3", "P4", "R1", "ICA-1", "Refined W"} <= {*root.itertext()}
-    clips = {each.get("clip-path"): set() for each in root.iter()}
-    for each in root.iterfind(".//*[@clip-path]"):
-        clips[each.get("clip-path")].update(each.itertext())
-    assert not [words for words in clips.values() if {"P1", "Refined W"} <= words]
+    # Slide programs scale a line's width with its group, whatever the file asks for.
+    for group in root.iterfind(".//*[@transform]"):
+        if any(shape.get("vector-effect") == "non-scaling-stroke" for shape in group):
+            assert group.get("transform").startswith("matrix(1,0,0,1,")
 
 
 def test_refusals_name_the_cause_and_write_nothing(wav, tmp_path, capsys, qapp):

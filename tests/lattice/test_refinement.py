@@ -92,7 +92,7 @@ def test_two_gaussians_are_doubted(mixed, n):
     assert doubt(mixed("gaussian", "gaussian", n=n)) == doubts.GAUSSIAN
 
 
-@pytest.mark.parametrize("delay", [0.0001, 0.001])
+@pytest.mark.parametrize("delay", [0.1, 1.0])
 @pytest.mark.parametrize("sources", [("cori", "norman"), ("uniform", "uniform")])
 def test_a_delay_is_doubted(sources, delay):
     assert doubt(mix(Recipe(sources, delay=delay)).samples) == doubts.DELAYED

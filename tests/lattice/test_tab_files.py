@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 import soundfile
 from PIL import Image
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
 from bssgui.audio.table import read_table
@@ -95,7 +97,11 @@ def test_exported_mixtures_can_be_opened_and_unmixed(page, settle, answers, tmp_
     answers.give(tmp_path / "mix.png")
     menu(page, "Export the mixtures")
     settle()
-    open_mixtures(page, answers, settle, *tmp_path.glob("mix-?.png"))
+    (dropped := QMimeData()).setUrls([*map(QUrl.fromLocalFile, tmp_path.glob("mix-?.png"))])
+    for kind in QDragEnterEvent, QDropEvent:
+        event = kind(QPointF(), Qt.CopyAction, dropped, Qt.LeftButton, Qt.NoModifier)
+        QApplication.sendEvent(page, event)
+    assert settle().state.choice.kind == "files"
     answers.give(tmp_path / "out.png")
     menu(page, "Save the results")
     settle()
@@ -122,7 +128,7 @@ def test_the_windows_source_can_be_watched_and_frozen(window, page, settle, tmp_
     assert "Open a file or a device" in settle().warning
     soundfile.write(tmp_path / "two.wav", np.tile(X[:, :2], (3, 1)), 16_000)
     window.sources.open(FileSource((tmp_path / "two.wav",)))
-    run_until(lambda: window.studio.session and not window.studio.activity)
+    run_until(lambda: window.studio.session and window.studio.session.n_channels)
     window.studio.session.seek(2.5)
     run_until(lambda: page.sketch.solution.fit)
     assert crosstalk(settle().answer.mixing, A[:2]).max() < -40

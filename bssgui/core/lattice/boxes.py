@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from bssgui.core.lattice.cloud import Cloud
 from bssgui.core.lattice.options import LatticeOptions
@@ -78,7 +77,8 @@ def _farthest_pairs(prototypes: np.ndarray) -> np.ndarray:
         return prototypes[:0]
     rest, found = prototypes, []
     for _ in range(n_sources):
-        first, second = divmod(cdist(rest, rest, "sqeuclidean").argmax(), len(rest))
+        squares = (rest * rest).sum(axis=1, keepdims=True)
+        first, second = divmod((squares + squares.T - 2 * rest @ rest.T).argmax(), len(rest))
         if (length := math.dist(rest[first], rest[second])) < 1e-6:
             return prototypes[:0]
         along = (rest[first] - rest[second]) / length

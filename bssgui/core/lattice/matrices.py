@@ -1,7 +1,6 @@
 """What the method and its scores do with small square matrices."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 
 def spreads(matrix: np.ndarray, covariance: np.ndarray) -> np.ndarray:
@@ -11,6 +10,11 @@ def spreads(matrix: np.ndarray, covariance: np.ndarray) -> np.ndarray:
 
 def best_order(gains: np.ndarray) -> np.ndarray:
     """The order of the columns that gives the largest product of one entry from each."""
+    if gains.shape == (2, 2):  # which spares the usual case the import
+        (a, b), (c, d) = gains.tolist()
+        return np.array([1, 0] if abs(a * d) < abs(b * c) else [0, 1])
+    from scipy.optimize import linear_sum_assignment
+
     return linear_sum_assignment(np.log(abs(gains) + 1e-300), maximize=True)[1]
 
 

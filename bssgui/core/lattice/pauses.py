@@ -8,7 +8,6 @@ This is a Newton step on the likelihood of Gaussian sources whose power changes 
 """
 
 import numpy as np
-from scipy import fft
 
 from bssgui.core.lattice.cloud import Cloud
 from bssgui.core.lattice.refinement import Refinement
@@ -25,6 +24,8 @@ _LEAST_CONTRAST = 10.0
 
 def heed_pauses(cloud: Cloud, refinement: Refinement) -> np.ndarray:
     """A better `refinement.unmixing`, with rows of no set scale."""
+    from scipy import fft
+
     n_sources, n_frames = cloud.n_channels, len(cloud) // _FRAME
     ridged = np.array([strips.has_ridge for strips in refinement.strips])
     unmixing = refinement.unmixing

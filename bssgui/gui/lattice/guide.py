@@ -9,6 +9,8 @@ from bssgui.gui.lattice.parts import narrow, toggle
 from bssgui.gui.widgets.controls import Choice, button
 from bssgui.runtime.lattice.lectern import OWN
 
+_MOST_LINES = 10
+
 
 class LessonBar(QWidget):
     def __init__(self, model: LatticeModel, *more: QWidget) -> None:
@@ -117,9 +119,8 @@ class Caption(QLabel):
     def heightForWidth(self, width: int) -> int:
         metrics, room = self.fontMetrics(), QRect(0, 0, width - 10, 0)
         texts = self.text(), max((step.text for step in self._model.value.lesson.steps), key=len)
-        return max(
-            metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height() for text in texts
-        )
+        boxes = (metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text) for text in texts)
+        return min(max(box.height() for box in boxes), _MOST_LINES * metrics.height())
 
     def sizeHint(self) -> QSize:
         return QSize(0, self.fontMetrics().height())

@@ -1,12 +1,24 @@
 """Lays the tab out, sends its state to the worker, and hands each sketch to its panels."""
 
+from pathlib import Path
+
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, QVariantAnimation, Signal
-from PySide6.QtGui import QFont, QHideEvent, QKeyEvent, QResizeEvent, QShortcut, QShowEvent
+from PySide6.QtGui import (
+    QDragEnterEvent,
+    QDropEvent,
+    QFont,
+    QHideEvent,
+    QKeyEvent,
+    QResizeEvent,
+    QShortcut,
+    QShowEvent,
+)
 from PySide6.QtWidgets import (
     QAbstractSlider,
     QAbstractSpinBox,
     QComboBox,
+    QGraphicsView,
     QHBoxLayout,
     QVBoxLayout,
     QWidget,
@@ -113,6 +125,18 @@ class LatticePage(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         self.listening.stop()
 
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        """Dropped files are mixtures, but for documents, which the window opens."""
+        urls = event.mimeData().urls()
+        are_files = all(
+            url.isLocalFile() and not url.path().lower().endswith(".json") for url in urls
+        )
+        event.setAccepted(bool(urls) and are_files and self.model.choice.kind != "feed")
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = (Path(url.toLocalFile()) for url in event.mimeData().urls())
+        self.inputs.channels.open_files(sorted(paths))
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_side()
 
@@ -140,6 +164,9 @@ class LatticePage(QWidget):
         layout.addWidget(self.caption)
         layout.addWidget(self.numbers)
         self.controls.hide()
+        self.setAcceptDrops(True)
+        for view in self.findChildren(QGraphicsView):
+            view.setAcceptDrops(False)
         chain_tab_order(self)
 
     def _connect(self) -> None:

@@ -112,12 +112,12 @@ class DiagramPlot(pg.PlotWidget):
         self._dress(diagram.names, diagram.ticks)
         self.look_at(diagram.view)
         (left, bottom), dot = diagram.view.corners[0], DOT / diagram.view.scale
-        _set_image(self._points, diagram.image, _greys(theme, diagram.faint))
-        self._points.setTransform(QTransform(dot, 0, 0, dot, left, bottom))
+        greys = _greys(theme, diagram.faint)
+        self._show_image(self._points, diagram.image, greys, (dot, 0, 0, dot, left, bottom))
         self._cells.setVisible(bool(diagram.cells and diagram.cells[0].any()))
         if diagram.cells and self._cells.isVisible():
-            _set_image(self._cells, diagram.cells[0], _blues(theme))
-            self._cells.setTransform(QTransform(*diagram.cells[1].T.ravel()))
+            shades, affine = diagram.cells
+            self._show_image(self._cells, shades, _blues(theme), tuple(affine.T.ravel()))
         self._show_strokes(diagram, speck=0.01 / diagram.view.scale)
         self._show_labels(diagram)
 
@@ -162,6 +162,18 @@ class DiagramPlot(pg.PlotWidget):
         item.setFont(self.font())
         item.updateTextPos()
 
+    def _show_image(
+        self, item: pg.ImageItem, levels: np.ndarray, colours: np.ndarray, affine: tuple[float, ...]
+    ) -> None:
+        # A viewer of slides would blur a small image.
+        factor = max(1000 // max(levels.shape), 1) if self._on_paper else 1
+        if factor > 1:
+            levels = levels.repeat(factor, 0).repeat(factor, 1)
+        # pyqtgraph's own look-up converts its whole table for every frame.
+        pixels = colours.view(np.uint32).take(levels)[..., None].view(np.uint8)
+        item.setImage(pixels, levels=None, autoLevels=False)
+        item.setTransform(QTransform(*affine).scale(1 / factor, 1 / factor))
+
     def _show_strokes(self, diagram: Diagram, speck: float) -> None:
         while len(self._strokes) < len(diagram.strokes):
             self._strokes.append(item := StrokeItem(connect="pairs", skipFiniteCheck=True))
@@ -192,12 +204,6 @@ class DiagramPlot(pg.PlotWidget):
             item.setPos(*place.tolist())
         for index, item in enumerate(self._labels):
             item.setVisible(index < len(diagram.labels))
-
-
-def _set_image(item: pg.ImageItem, levels: np.ndarray, colours: np.ndarray) -> None:
-    """pyqtgraph's own look-up converts its whole table for every frame."""
-    pixels = colours.view(np.uint32).take(levels)[..., None].view(np.uint8)
-    item.setImage(pixels, levels=None, autoLevels=False)
 
 
 @lru_cache(maxsize=4)

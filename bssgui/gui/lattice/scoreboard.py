@@ -63,7 +63,7 @@ def scores(sketch: Sketch) -> list[Score]:
             found.append(Score(LAYERS[method].role, (title, "…", "…")))
     if _repeats_the_paper(sketch):
         printed = str(paper.PRINTED_ERROR), decibels(np.array(paper.PRINTED_CROSSTALK))
-        found.append(Score("muted", ("Printed in the paper", *printed)))
+        found.append(Score("muted", ("As printed", *printed)))
     return found
 
 

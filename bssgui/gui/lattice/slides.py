@@ -8,18 +8,18 @@ from pathlib import Path
 import numpy as np
 import pyqtgraph as pg
 from msgspec import structs
-from PySide6.QtCore import QBuffer, QEvent, QMarginsF, QPoint, QRect, QSize, QSizeF, Qt
+from PySide6.QtCore import QBuffer, QEvent, QMarginsF, QPoint, QSize, QSizeF, Qt
 from PySide6.QtGui import QFont, QImage, QPageSize, QPainter, QPalette, QPdfWriter
-from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication, QVBoxLayout, QWidget
 
 from bssgui.audio.movie import MOVIE_RATE, write_movie
-from bssgui.audio.output_file import atomic_output, check_outputs, mark
+from bssgui.audio.output_file import atomic_output, check_outputs
 from bssgui.audio.pictures import write_picture
 from bssgui.core.errors import InputError
 from bssgui.core.lattice.options import LatticeOptions
 from bssgui.gui.lattice.exhibit import Exhibit
 from bssgui.gui.lattice.parts import Numbers, paragraph
+from bssgui.gui.lattice.svg import as_svg
 from bssgui.gui.theme import LIGHT, Theme
 from bssgui.runtime.lattice.lessons import MOVE_SECONDS, LessonStep
 from bssgui.runtime.lattice.readouts import readout
@@ -86,14 +86,11 @@ class Slide(QWidget):
             if replace(self.exhibit.room(), view=room.view) == room:
                 break
 
-    def paint_on(self, painter: QPainter) -> None:
-        self.render(painter, QPoint())
-
     def pixels(self, scale: int) -> np.ndarray:
         image = QImage(_SIZE * scale, QImage.Format.Format_RGBX8888)
         with QPainter(image) as painter:
             painter.scale(scale, scale)
-            self.paint_on(painter)
+            self.render(painter, QPoint())
         return pg.functions.ndarray_from_qimage(image)[..., :3].copy()
 
 
@@ -104,16 +101,8 @@ def save_figure(path: Path, slide: Slide, step: LessonStep) -> None:
     slide.set_up(step)
     if kind == ".png":
         write_picture(path, slide.pixels(2))
-        return
-    drawing, buffer = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11), QBuffer()  # Tiny cannot clip.
-    drawing.setOutputDevice(buffer)
-    drawing.setDescription(mark())
-    drawing.setSize(_SIZE)
-    drawing.setViewBox(QRect(QPoint(), _SIZE))
-    drawing.setResolution(slide.logicalDpiX())
-    with QPainter(drawing) as painter:
-        slide.paint_on(painter)
-    _write(path, buffer)
+    else:
+        _write(path, as_svg(slide))
 
 
 def save_slides(path: Path, slide: Slide, steps: Sequence[LessonStep], progress: Progress) -> str:
@@ -140,8 +129,8 @@ def save_slides(path: Path, slide: Slide, steps: Sequence[LessonStep], progress:
             if index:
                 pdf.newPage()
             slide.set_up(step)
-            slide.paint_on(painter)
-    _write(path, buffer)
+            slide.render(painter, QPoint())
+    _write(path, buffer.data().data())
     return str(path)
 
 
@@ -178,7 +167,7 @@ def save_plot(path: Path, mixture: Mixture, options: LatticeOptions, refined: bo
         save_figure(path, slide, LessonStep("", "", state))
 
 
-def _write(path: Path, buffer: QBuffer) -> None:
+def _write(path: Path, data: bytes | bytearray | memoryview) -> None:
     """Qt does not notice a full disk, so it draws into memory."""
     with atomic_output(path) as temporary:
-        temporary.write_bytes(buffer.data().data())
+        temporary.write_bytes(data)
