@@ -9,15 +9,16 @@ from bssgui.core.enhance.tracking.bands import BIN_HZ, EDGES
 from bssgui.core.enhance.tracking.components import N_PARTS, TALKER
 
 _COMPRESSION = 0.3
-_WEIGHTS = {"magnitude": 1.0, "phase": 0.25, "snr": 0.028, "envelope": 0.25, "presence": 0.1}
-_LOST_SPEECH = 1.5
+_WEIGHTS = {"magnitude": 1.2, "phase": 0.3, "snr": 0.028, "envelope": 0.27, "presence": 0.1}
+# Noise that is left in a voice is heard more than a faint harmonic that is lost.
+_LOST_SPEECH = 0.75
 _BEST_SNR = 1e-3
 _ENVELOPE_FRAMES, _PAUSE_FRAMES = 24, 4
 
 _THIRD_OCTAVE = np.round(3 * np.log2((BIN_HZ * (EDGES[:-1] + EDGES[1:] - 1.0) / 2 + 1) / 150))
 _THIRD_OCTAVES = torch.tensor(_THIRD_OCTAVE[:, None] == np.arange(15), dtype=torch.float32)
 # A wide band stands for several bins, though not for as many as it has.
-_BAND_WEIGHTS = torch.tensor(np.diff(EDGES) ** 0.3, dtype=torch.float32)
+_BAND_WEIGHTS = torch.tensor(np.diff(EDGES) ** 0.42, dtype=torch.float32)
 
 
 def _envelope_mismatch(output: Tensor, target: Tensor) -> Tensor:

@@ -118,6 +118,6 @@ class Room:
 
     def shortened(self, response: np.ndarray) -> np.ndarray:
         """What the output should keep of a response: a short echo whole, and a long one's start."""
-        wanted = np.interp(self.rt60, [0.33, 0.5], [0.33, 0.12])
+        wanted = np.interp(self.rt60, [0.26, 0.48], [0.26, 0.1])
         faster = 6.9 * max(1 / wanted - 1 / max(self.rt60, 0.1), 0)
-        return response * np.exp(np.float32(-faster) * (_TIME - np.float32(0.035)).clip(0))
+        return response * np.exp(np.float32(-faster) * (_TIME - np.float32(0.033)).clip(0))

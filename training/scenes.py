@@ -110,6 +110,9 @@ class _Stage:
         speed = log_uniform(rng, 0.86, 1.16) if rng.random() < 0.6 else 1
         speed *= 1.25 if rng.random() < 0.03 else 1
         voice = fft.irfft(self.sound(kind, self.shelves[kind].pick(rng), speed))
+        if rng.random() < (0.15 if self.clean else 0.03):  # Shouted: brighter, flatter and rough.
+            voice -= np.float32(rng.uniform(0.3, 0.95)) * np.roll(voice, 1)
+            voice = np.tanh(voice * np.float32(rng.uniform(0.2, 0.8) / (voice.std() + 1e-9)))
         voice *= turn * _gain(rng.uniform(0, 3) * wander(rng, self.n, 1.5))
         spectrum = fft.rfft(voice) * self.tone(rng.uniform(0, 4), rng.normal(1.5, 4))
         spectrum *= self.high_pass(log_uniform(rng, 30, 120))

@@ -124,11 +124,11 @@ def test_any_input_gives_finite_and_bounded_output(n_channels, rate, low_delay, 
 
 
 def test_each_method_has_its_own_beta_until_one_is_chosen():
-    assert (Settings().floor, Settings("gated").floor) == (0.005, 0.03)
+    assert (Settings().floor, Settings("gated").floor) == (0, 0.03)
     assert Settings().with_method("gated") == Settings("gated")
     assert Settings("gated").with_method("tracking") == Settings()
     assert Settings(floor=0.2).with_method("gated").floor == 0.2
-    assert Settings(floor=0).floor == 0
+    assert Settings("gated", floor=0).floor == 0
 
 
 def test_the_weights_are_small_and_come_with_their_credits():

@@ -39,7 +39,7 @@ METHODS = {
     "tracking": EnhanceMethod(
         "tracking.method:Tracking",
         "A speech network steers the array. Acts at once, and removes music and echo too.",
-        "blue", "▲", min_channels=1, score_scale="tracking", settings=("low_delay",), floor=0.005,
+        "blue", "▲", min_channels=1, score_scale="tracking", settings=("low_delay",), floor=0.0,
     ),
     "gated": EnhanceMethod(
         "paper.methods:Gated",

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from bssgui.runtime.enhance.segments import Excerpt
 
 ALPHAS = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 10.0)
-BETAS = (0.005, 0.03, 0.06, 0.1, 0.2, 0.3, 0.5)
+BETAS = (0.0, 0.03, 0.06, 0.1, 0.2, 0.3, 0.5)
 
 
 class Measure(NamedTuple):
