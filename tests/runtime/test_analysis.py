@@ -8,8 +8,10 @@ import pytest
 import bssgui
 from bssgui.core.enhance.methods import METHODS
 from bssgui.core.enhance.settings import Settings
+from bssgui.core.metrics import si_sdr
 from bssgui.runtime.enhance import segment_cache
 from bssgui.runtime.enhance.file_worker import FileEnhancement
+from bssgui.runtime.enhance.segments import SegmentedRun
 from bssgui.runtime.enhance.views import MAIN, EnhanceRequest
 from bssgui.runtime.inputs.microphones import Wiring
 from bssgui.runtime.inputs.recording import MemoryRecording
@@ -137,3 +139,32 @@ def test_musical_noise_is_one_for_a_plain_gain_and_large_for_isolated_peaks():
     assert kurtosis_ratio(noise[:, 0], noise[:, 0] / 30, everywhere, framing) == pytest.approx(1)
     assert kurtosis_ratio(noise[:, 0], warbling, everywhere, framing) > 3
     assert np.isnan(kurtosis_ratio(noise[:, 0], warbling, ~everywhere, framing))
+
+
+def test_far_into_a_recording_a_draft_comes_first_and_then_the_exact_result(
+    analyse, streams, monkeypatch
+):
+    mixture = np.tile(streams[0][: 21 * RATE], (3, 1))
+    analysis, session = analyse([mixture], EnhanceRequest())
+    session.seek(50)
+    analysis.look_at(50, 66)
+    settle(analysis)
+
+    drafts, fetch = [], SegmentedRun.fetch
+
+    def watched(run, index, layers):
+        if run.first_sample(run._checkpoints[0].index) == 0 and not drafts:
+            drafts.append((analysis.sound("output", 50, 2)[0], analysis.blocks(MAIN, 51.1, 62)))
+        fetch(run, index, layers)
+
+    monkeypatch.setattr(SegmentedRun, "fetch", watched)
+    relearnt = Settings(kurtosis_threshold=40)
+    settle(analysis, EnhanceRequest({MAIN: relearnt}))
+    fresh = bssgui.enhance(mixture, RATE, kurtosis_threshold=40)
+    expected = fresh.audio[50 * RATE : 52 * RATE]
+    ((sound, blocks),) = drafts
+    assert {shown.settings for shown in blocks} == {relearnt}
+    assert 15 < si_sdr(sound, expected) < 100
+    assert np.allclose(analysis.sound("output", 50, 2)[0], expected, atol=1e-5)
+    scores = [shown.block.score for shown in analysis.blocks(MAIN, 0, 99)]
+    assert scores == pytest.approx([block.score for block in fresh.blocks], abs=1e-3)

@@ -107,6 +107,10 @@ class PathSplitter:
         framing = self.framing
         return int(index * self.method.block_seconds * framing.rate // framing.hop)
 
+    def start_at(self, index: int) -> None:
+        """Count from this block, for an input that is joined there."""
+        self._n_blocks, self.n_frames = index, self.block_start(index)
+
     def push(self, chunk: np.ndarray) -> Iterator[Step]:
         """Take `(n_samples, n_streams * n_channels)` audio, stream after stream."""
         spectra = self._analyse(self._offset_remover.push(chunk))

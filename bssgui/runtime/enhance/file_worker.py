@@ -13,7 +13,7 @@ from bssgui.core.enhance.settings import Settings
 from bssgui.runtime.enhance.loudness import matching_gain
 from bssgui.runtime.enhance.rendering import Rendering, render
 from bssgui.runtime.enhance.segment_cache import SegmentCache
-from bssgui.runtime.enhance.segments import Excerpt
+from bssgui.runtime.enhance.segments import Excerpt, SegmentedRun
 from bssgui.runtime.enhance.views import MAIN, Enhancement, EnhanceRequest, Shown, spatial_part
 from bssgui.runtime.jobs.threads import Activity
 from bssgui.runtime.session.file import FileSession
@@ -22,6 +22,8 @@ from bssgui.runtime.session.tiles import Tile
 _AHEAD_SECONDS = 4.0
 _MOST_AT_ONCE = 12
 _MOST_THREADS = 4
+# In segments: a draft's run-in, and how far away the exact run must be for a draft to be worth it.
+_RUN_IN, _FAR = 3, 5
 _TRIM_SECONDS = 0.1
 _BATCH_SECONDS = 0.06
 _PAINT_SECONDS = 0.025
@@ -38,7 +40,8 @@ class FileEnhancement(Enhancement):
     """Works in short steps on whatever is most urgent, so the newest request always wins.
 
     In order: what is about to be heard, what is in view, the other lanes' curves, and then the
-    rest of the recording. Old results stay, as stale, until new ones replace them.
+    rest of the recording. Old results stay, as stale, until new ones replace them. Far into a
+    recording, what is heard and seen is first drafted from a short run-in.
     """
 
     relearns = True
@@ -53,6 +56,7 @@ class FileEnhancement(Enhancement):
         self._session = session
         self._span = (0.0, 0.0)
         self._runs = SegmentCache(session)
+        self._draft: tuple[Settings, SegmentedRun] | None = None
         self._lanes: dict[str, dict[int, Rendering]] = {}
         n_threads = min(os.cpu_count() or 1, _MOST_THREADS)
         self._renderers = ThreadPoolExecutor(n_threads, "bssgui renderer")
@@ -163,16 +167,37 @@ class FileEnhancement(Enhancement):
         wants = [want for want in self._wants(request) if not self._has(request, want)]
         if wants:
             self._idle_request = None
-            in_view = self._indices(main, *self._span)
+            run, in_view = self._runs.get(main), self._indices(main, *self._span)
+            reach = _FAR + len(in_view)
+            far = [
+                want for want in wants if want.lane == MAIN and run.steps_to(want.segment) > reach
+            ]
+            undrafted = [want for want in far if not self._has(request, want, or_draft=True)]
+            if undrafted:
+                run, wants = self._draft_run(main, undrafted[0].segment, far), undrafted
+            else:
+                run = self._runs.get(request.lanes[wants[0].lane])
             seen = [want for want in wants if want.lane == MAIN and want.segment in in_view]
-            self._serve(request, wants[0], *(seen if wants[0] in seen else wants))
-            is_view_done = bool(seen) and all(self._has(request, want) for want in seen)
+            self._serve(request, run, wants[0], *(seen if wants[0] in seen else wants))
+            is_view_done = bool(seen) and all(self._has(request, w, bool(undrafted)) for w in seen)
             self._publish(at_once=is_view_done)
             if is_view_done:
                 self.rest(_PAINT_SECONDS)  # What is out of sight must not hold up the painting.
             return True
+        self._draft = None
         self._publish(at_once=False)
         return self._gather_excerpt(request) or self._look_ahead(request)
+
+    def _draft_run(self, settings: Settings, index: int, far: list[_Want]) -> SegmentedRun:
+        """One that soon reaches this segment, and passes the other wanted ones near it."""
+        key, wanted = spatial_part(settings), {want.segment for want in far}
+        first = min(each for each in wanted if each > index - _MOST_AT_ONCE)
+        held = self._draft
+        if not held or held[0] != key or held[1].steps_to(index) > _RUN_IN + _MOST_AT_ONCE:
+            held = self._draft = key, self._runs.get(settings).joined_at(first - _RUN_IN)
+        run = held[1]
+        run.segments = {i: segment for i, segment in run.segments.items() if i in wanted}
+        return run
 
     def _publish(self, at_once: bool) -> None:
         """In batches, because a window that redraws for every segment slows the next one down."""
@@ -204,19 +229,22 @@ class FileEnhancement(Enhancement):
             for lane in (MAIN, request.match_loudness_to):
                 yield from (_Want(lane, i) for i in self._indices(request.lanes[lane], *loop))
 
-    def _has(self, request: EnhanceRequest, want: _Want) -> bool:
+    def _has(self, request: EnhanceRequest, want: _Want, or_draft: bool = False) -> bool:
         rendering = self._lanes.get(want.lane, {}).get(want.segment)
         return (
             rendering is not None
+            and (or_draft or not rendering.is_draft)
             and rendering.settings == request.lanes[want.lane]
             and want.layers <= rendering.tiles.keys()
             and (bool(rendering.sounds) or not want.audible)
         )
 
-    def _serve(self, request: EnhanceRequest, first: _Want, *others: _Want) -> None:
+    def _serve(
+        self, request: EnhanceRequest, run: SegmentedRun, first: _Want, *others: _Want
+    ) -> None:
         """A step towards `first`. Others of its lane that need only α and β go along with it."""
         settings, renderings = request.lanes[first.lane], self._lanes.setdefault(first.lane, {})
-        run = self._runs.get(settings)
+        exact = self._runs.get(settings)
         run.fetch(first.segment, first.layers)
         wants = [w for w in (first, *others) if (w.lane, w.layers) == (first.lane, first.layers)]
         ready = [w.segment for w in wants if run.holds(w.segment, w.layers)]
@@ -227,11 +255,12 @@ class FileEnhancement(Enhancement):
             return render(run, run.segments[index], settings, first.layers, index in heard)
 
         for index, rendering in zip(indices, self._renderers.map(render_one, indices), strict=True):
-            renderings[index] = rendering
+            renderings[index] = replace(rendering, is_draft=run is not exact)
             self._unpublished_since = self._unpublished_since or time.monotonic()
             if first.lane == MAIN:
                 self._served[index] = time.monotonic()
         if run.n_segments is not None:
+            exact.n_segments = run.n_segments
             renderings.pop(run.n_segments, None)
 
     def _gather_excerpt(self, request: EnhanceRequest) -> bool:
@@ -256,15 +285,17 @@ class FileEnhancement(Enhancement):
         run = self._runs.get(main)
         goal, index = self._goal(main), self._done_until[1]
         renderings = self._lanes.get(MAIN, {})
-        while index in renderings and self._goal(renderings[index].settings) == goal:
+        while (done := renderings.get(index)) and not done.is_draft:
+            if self._goal(done.settings) != goal:
+                break
             index += 1
         self._done_until = goal, index
         finished = run.n_segments is not None and index >= run.n_segments
-        done = run.first_sample(index) / run.framing.rate
-        self.progress = 1.0 if finished else min(done / max(self._session.duration, 1), 0.999)
+        seconds = run.first_sample(index) / run.framing.rate
+        self.progress = 1.0 if finished else min(seconds / max(self._session.duration, 1), 0.999)
         if finished or not self.looks_ahead:
             return False
-        self._serve(request, _Want(MAIN, index))
+        self._serve(request, run, _Want(MAIN, index))
         return True
 
     def _trim(self, request: EnhanceRequest) -> None:

@@ -27,6 +27,8 @@ class Rendering:
     """The output's energy in each short stretch."""
     tiles: dict[str, list[Tile]]
     sounds: dict[str, np.ndarray]
+    is_draft: bool = False
+    """From a short run-in, until the run from the start gets here."""
 
     def overlaps(self, start: float, end: float) -> bool:
         first, last = self.first_sample, self.first_sample + self.n_samples

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -117,6 +118,20 @@ class SegmentedRun:
 
     def holds(self, index: int, layers: Collection[str]) -> bool:
         return index in self.segments and self.segments[index].layers.issuperset(layers)
+
+    def steps_to(self, index: int) -> float:
+        """How many segments must be run before this one. Infinite if the run starts later."""
+        cursors = *self._checkpoints, *filter(None, [self._cursor])
+        behind = (index - cursor.index for cursor in cursors if cursor.index <= index)
+        return 0 if index in self.segments else min(behind, default=inf)
+
+    def joined_at(self, index: int) -> "SegmentedRun":
+        """A run that knows nothing of what came before this segment."""
+        splitter = deepcopy(self._checkpoints[0].splitter)
+        splitter.start_at(index * self._blocks_each)
+        run = SegmentedRun(splitter, self.decoded, 0)
+        run._checkpoints[0].index = index
+        return run
 
     def fetch(self, index: int, layers: Collection[str]) -> None:
         """Take one short step towards holding the segment, drawn in `layers`."""
