@@ -15,6 +15,7 @@ from ssspy.bss.iva import AuxLaplaceIVA
 
 import bssgui
 from benchmarks import wide_scenes
+from benchmarks.deepfilternet import DeepFilterNet
 from benchmarks.paper import print_table
 from benchmarks.wide_scenes import RATE, RECORDED, Case, Material
 from bssgui.audio.resampling import resample
@@ -81,6 +82,7 @@ ENHANCERS: dict[str, Enhance] = {
     "tracking": tracking,
     "tracking, low delay": partial(tracking, low_delay=True),
     "tracking, 1 microphone": lambda audio: tracking(audio[:, :1]),
+    "DeepFilterNet3": lambda audio: DeepFilterNet()(audio),
     "RNNoise": run_rnnoise,
     "noisereduce": run_noisereduce,
 }
@@ -127,13 +129,13 @@ def recorded_readings(cases: list[Case]) -> None:
 
 
 def wide_quality(material: Material) -> None:
-    gains: dict[str, list] = {name: [] for name in ENHANCERS}
+    gains: dict[str, list] = {name: [] for name in ENHANCERS if name != "DeepFilterNet3"}
     for seed in wide_scenes.CHECK_SEEDS:
         case = wide_scenes.random_scene(material, seed)
-        for name, enhance in ENHANCERS.items():
-            gains[name].append(case.gains(enhance(case.mixture)))
+        for name, each in gains.items():
+            each.append(case.gains(ENHANCERS[name](case.mixture)))
     print_table(
-        f"{len(wide_scenes.CHECK_SEEDS)} random rooms not used in tuning: SI-SDR (dB) / STOI gain",
+        f"{len(wide_scenes.CHECK_SEEDS)} random rooms: SI-SDR (dB) / STOI gain",
         ["Method", "Mean", "Worst"],
         ([name, show(np.mean(each, 0)), show(np.min(each, 0))] for name, each in gains.items()),
     )
@@ -171,7 +173,7 @@ def speed(material: Material) -> None:
         [name, *(times_real_time(enhance, audio) for audio in inputs)]
         for name, enhance in (ours | {"tracking, 10 ms chunks": tracking_in_chunks}).items()
     ]
-    full_band = partial(tracking, rate=48000, processing_rate=48000)
+    full_band = partial(tracking, rate=48000)
     upsampled = (resample(audio, RATE, 48000) for audio in inputs)
     rows.append(["tracking at 48 kHz", *(times_real_time(full_band, x, 48000) for x in upsampled)])
     for name in "RNNoise", "noisereduce":

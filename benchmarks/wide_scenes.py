@@ -18,7 +18,7 @@ from bssgui.scenes.layout import Layout, Talker, around, circular_array, line_ar
 from bssgui.scenes.room import compute_responses, simulate
 
 RATE = 16000
-TUNING_SEEDS, CHECK_SEEDS = range(40), range(100, 124)
+CHECK_SEEDS = range(100, 124)
 # Microphone spacing in metres, and where the two talkers stand in degrees.
 RECORDED = {
     "street2": (0.04, (-40, 30)),

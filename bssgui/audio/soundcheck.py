@@ -196,6 +196,6 @@ def _advice(
 def _lone_advice(device: bool) -> str:
     remedy = "plug in an array" if device else "open a recording with two or more"
     return (
-        "There is only one usable microphone, so only steady noise can be reduced. A second "
-        f"one would tell the talker from changing noise by direction: {remedy}."
+        "There is only one usable microphone, so less noise can be removed. A second "
+        f"one would tell the talker from the noise by direction: {remedy}."
     )
