@@ -12,7 +12,9 @@ from bssgui.core.errors import InputError
 from bssgui.gui.desk import Desk
 from bssgui.gui.theme import Theme
 from bssgui.gui.timeline.widget import Timeline
+from bssgui.gui.widgets.controls import row
 from bssgui.gui.widgets.figure import FIGURE_FILTER
+from bssgui.gui.widgets.side_panel import SidePanel
 
 
 class Command(NamedTuple):
@@ -93,18 +95,30 @@ class Tab(QWidget):
 
 
 class TimelineTab(Tab):
-    """A tab whose plots follow the source's time axis."""
+    """A tab whose plots follow the source's time axis, with a panel of controls beside them."""
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
+        self._studio, self._view = desk.studio, desk.view
         self.timeline = Timeline(desk.view, desk.theme)
         self.timeline.touched.connect(desk.woken)
         self.timeline.hovered.connect(desk.said)
+        self.setFocusProxy(self.timeline)
+        self._columns = row(self, self.timeline, spacing=0)
+        self._columns.setStretchFactor(self.timeline, 1)
         self._clicker = []
         for keys, forward in (("PgDown", "Right"), True), (("PgUp", "Left"), False):
             self._clicker.append(shortcut := QShortcut(self))
             shortcut.setKeys([QKeySequence(key) for key in keys])
             shortcut.activated.connect(partial(desk.stepped.emit, forward))
+
+    def add_panel(self, *contents: QWidget) -> None:
+        self.panel = SidePanel(*contents)
+        self._columns.addWidget(self.panel)
+
+    def apply_theme(self, theme: Theme) -> None:
+        self.panel.fit_font()
+        self.timeline.apply_theme(theme)
 
     def present(self, presenting: bool) -> None:
         for shortcut in self._clicker:

@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from bssgui.core.enhance.methods import METHODS
 from bssgui.core.enhance.settings import KNOBS, Settings
 from bssgui.gui.tuning.model import Tuning
-from bssgui.gui.widgets.controls import Choice, button, check_box, label, side_by_side
+from bssgui.gui.widgets.controls import Choice, button, check_box, column, label, side_by_side
 from bssgui.gui.widgets.slider import KnobSlider
 from bssgui.runtime.enhance.views import PINS
 
@@ -20,13 +20,6 @@ def summary(settings: Settings) -> str:
         f"{settings.method}, K_th {'auto' if threshold is None else f'{threshold:g}'}, "
         f"α {settings.oversubtraction:g}, β {settings.floor:g}"
     )
-
-
-def _column(holder: QWidget, *widgets: QWidget) -> None:
-    column = QVBoxLayout(holder)
-    column.setContentsMargins(0, 0, 0, 0)
-    for widget in widgets:
-        column.addWidget(widget)
 
 
 class MainControls(QWidget):
@@ -57,7 +50,7 @@ class MainControls(QWidget):
         self.automatic.setAccessibleName("Automatic K_th")
         threshold.add_beside_label(self.automatic)
         heading = side_by_side(label("Method"), self.method, stretched=1)
-        _column(self, heading, self._about, *self.sliders.values())
+        column(self, heading, self._about, *self.sliders.values())
         tuning.changed.connect(self._show_settings)
         self._show_settings()
 
@@ -103,7 +96,7 @@ class MoreControls(QWidget):
             slider.changed.connect(lambda value, name=name: tuning.slide(name, int(value)))
         reset = button("Reset all settings", "Go back to the defaults.", tuning.reset)
         rate = side_by_side(label(knob.label), self._rate, stretched=1)
-        _column(self, self.low_delay, rate, *self._sliders.values(), reset)
+        column(self, self.low_delay, rate, *self._sliders.values(), reset)
         tuning.changed.connect(self._show_settings)
         self._show_settings()
 
@@ -136,7 +129,7 @@ class PinControls(QWidget):
             "Switch (X)", "Change between A and B, at the same loudness.", tuning.switch
         )
         self._clear = button("Clear", "Forget both pins.", lambda: tuning.set_pins({}))
-        _column(
+        column(
             self,
             side_by_side(*self.pins.values()),
             self._summaries,

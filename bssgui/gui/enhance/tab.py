@@ -5,8 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QHBoxLayout
-
 from bssgui.core.enhance.settings import Settings
 from bssgui.gui.desk import Desk
 from bssgui.gui.enhance import saving
@@ -21,7 +19,6 @@ from bssgui.gui.timeline.spectrogram import MaskPlot, Spectrogram
 from bssgui.gui.tuning.model import Tuning
 from bssgui.gui.widgets.controls import button, check_box, label
 from bssgui.gui.widgets.fold import Fold
-from bssgui.gui.widgets.side_panel import SidePanel
 from bssgui.runtime.command import enhance_command
 from bssgui.runtime.enhance.views import (
     LAYERS,
@@ -57,10 +54,9 @@ class EnhanceTab(TimelineTab):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self._studio, self._view, self._theme = desk.studio, desk.view, desk.theme
         self.tuning = tuning = Tuning(self.history)
         self.workbench: Workbench | None = None
-        self._presenting = self._for_experts = False
+        self._for_experts = False
         self._loaded: object = None
         self._asked: object = None
         self._main = Curve("", "", (), ())
@@ -83,16 +79,9 @@ class EnhanceTab(TimelineTab):
         self.scores.threshold_dragged.connect(partial(tuning.slide, "kurtosis_threshold"))
         self.timeline.clicked.connect(self._explain)
         self._build_panel()
-
-        self._columns = QHBoxLayout(self)
-        self._columns.setContentsMargins(0, 0, 0, 0)
-        self._columns.setSpacing(0)
-        self._columns.addWidget(self.timeline, 1)
-        self._columns.addWidget(self.panel)
         tuning.changed.connect(self._ask)
         tuning.changed.connect(desk.woken)
         tuning.changed.connect(self._studio.pass_on_request)
-        self.setFocusProxy(self.timeline)
         remembered = desk.preferences.get
         for name, opened in remembered("folds", dict[str, bool](), dict[str, bool]).items():
             if name in self.folds:
@@ -163,7 +152,7 @@ class EnhanceTab(TimelineTab):
 
     def _build_panel(self) -> None:
         tuning = self.tuning
-        self.readout, self.polar = Readout(self._theme), PolarPlot(self._theme)
+        self.readout, self.polar = Readout(self.desk.theme), PolarPlot(self.desk.theme)
         self.controls, self.pins = MainControls(tuning), PinControls(tuning)
         self.more = MoreControls(tuning)
         self._no_geometry = (
@@ -183,9 +172,8 @@ class EnhanceTab(TimelineTab):
         self.compares.setChecked(True)
         self.workbench_button = button(
             "Tuning workbench", "Show what α, β and K_th gain and cost, and suggest values.",
-            lambda: self.show_workbench(self.workbench_button.isChecked()),
+            lambda: self.show_workbench(self.workbench_button.isChecked()), checkable=True,
         )  # fmt: skip
-        self.workbench_button.setCheckable(True)
         self.folds = {
             "direction": Fold(
                 "Direction", "Where the talker is.", self.polar, *self._no_geometry, opened=True
@@ -196,9 +184,7 @@ class EnhanceTab(TimelineTab):
             ),
             "more": Fold("More settings", "Delay, rate and learning.", self.more),
         }
-        self.panel = SidePanel(
-            self.readout, self.controls, self.workbench_button, *self.folds.values()
-        )
+        self.add_panel(self.readout, self.controls, self.workbench_button, *self.folds.values())
 
     @property
     def layers(self) -> frozenset[str]:
@@ -213,29 +199,28 @@ class EnhanceTab(TimelineTab):
         if shown and self.workbench is None:
             from bssgui.gui.tuning.pane import Workbench
 
-            self.workbench = Workbench(self._studio, self.tuning, self._theme)
+            self.workbench = Workbench(self._studio, self.tuning, self.desk.theme)
             self._columns.insertWidget(1, self.workbench)
         self.workbench_button.setChecked(shown)
         if self.workbench:
-            self.workbench.setVisible(shown and not self._presenting)
+            self.workbench.setVisible(shown and not self.desk.presenting)
 
     def present(self, presenting: bool) -> None:
         super().present(presenting)
-        self._presenting = presenting
         for widget in (self.workbench_button, *(self.folds[n] for n in ("pins", "plots", "more"))):
             widget.setVisible(not presenting)
         self.show_workbench(self.workbench_button.isChecked())
         self._arrange()
 
     def apply_theme(self, theme: Theme) -> None:
-        self._theme, self._loaded = theme, None
-        self.panel.fit_font()
-        for part in (self.timeline, self.readout, self.polar, self.workbench):
+        super().apply_theme(theme)
+        self._loaded = None
+        for part in (self.readout, self.polar, self.workbench):
             if part is not None:
                 part.apply_theme(theme)
 
     def _switch_strips(self) -> None:
-        self._for_experts = self._presenting and not self._for_experts
+        self._for_experts = self.desk.presenting and not self._for_experts
         self._arrange()
 
     @property
@@ -247,14 +232,14 @@ class EnhanceTab(TimelineTab):
     def _arrange(self) -> None:
         rows: list[Row] = [row for layer, row in self.spectrograms.items() if layer in self.layers]
         rows += [self.scores, self.filters, self.output_nrr]
-        is_plain = self._presenting and not self._for_experts
+        is_plain = self.desk.presenting and not self._for_experts
         if is_plain:
             rows = [self.spectrograms[layer] for layer in _FOR_AN_AUDIENCE]
         for layer, title in _FOR_AN_AUDIENCE.items():
             self.spectrograms[layer].title = title if is_plain else LAYERS[layer]
-        self.controls.simplify(self._presenting, is_plain)
+        self.controls.simplify(self.desk.presenting, is_plain)
         self.folds["direction"].setVisible(not is_plain)
-        self.timeline.set_rows(rows if self._presenting else [*rows, self.reference_nrr])
+        self.timeline.set_rows(rows if self.desk.presenting else [*rows, self.reference_nrr])
         self._ask()
 
     def _ask(self) -> None:
@@ -269,7 +254,7 @@ class EnhanceTab(TimelineTab):
         self._asked = learnt, request.layers, [pin == settings for pin in pins.values()]
 
     def _explain(self, row: Row, time: float) -> None:
-        if row is self.scores and not self._presenting:
+        if row is self.scores and not self.desk.presenting:
             self.show_workbench(True)
             assert self.workbench is not None
             self.workbench.explain(time)
@@ -316,7 +301,7 @@ class EnhanceTab(TimelineTab):
         return self._studio.enhancement is None or self._studio.enhancement.relearns
 
     def _curve(self, lane: str, settings: Settings, start: float, end: float) -> Curve:
-        studio, theme = self._studio, self._theme
+        studio, theme = self._studio, self.desk.theme
         blocks = studio.enhancement.blocks(lane, start, end) if studio.enhancement else []
         name, colour = settings.method, getattr(theme, settings.row.colour)
         if self.tuning.pins:

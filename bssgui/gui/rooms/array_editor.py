@@ -6,16 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QFileDialog,
-    QFrame,
-    QGridLayout,
-    QLabel,
-    QLineEdit,
-    QScrollArea,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QGridLayout, QLabel, QLineEdit, QWidget
 
 from bssgui.audio.arrays import Array, presets, resolve_array, save_coordinates
 from bssgui.audio.coordinates import MAX_WIDTH, check_positions
@@ -26,6 +17,7 @@ from bssgui.gui.rooms.forms import Dialog, Form, choice, embolden
 from bssgui.gui.rooms.plan import Marker, Plan
 from bssgui.gui.theme import Theme
 from bssgui.gui.widgets.controls import button, described, side_by_side
+from bssgui.gui.widgets.side_panel import Scrolled
 from bssgui.gui.widgets.slider import NumberBox
 from bssgui.runtime.rooms.export import make_folder
 
@@ -103,7 +95,7 @@ class ArrayEditor(Dialog):
         self._list_kinds()
         self._start_from(current)
 
-    def _make_table(self) -> QScrollArea:
+    def _make_table(self) -> QWidget:
         table = QWidget()
         grid = QGridLayout(table)
         grid.setContentsMargins(0, 6, 0, 0)
@@ -127,10 +119,7 @@ class ArrayEditor(Dialog):
             self.ticks.append(tick)
             self.boxes.append(boxes)
         grid.setRowStretch(self._n_channels + 1, 1)
-        area = QScrollArea()
-        area.setWidget(table)
-        area.setWidgetResizable(True)
-        area.setFrameShape(QFrame.Shape.NoFrame)
+        area = Scrolled(table)
         area.setFixedWidth(table.sizeHint().width() + area.verticalScrollBar().sizeHint().width())
         return area
 

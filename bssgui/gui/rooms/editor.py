@@ -1,20 +1,19 @@
 """The scene editor: lay out a room, then hear it in every tab."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from math import inf
 from pathlib import Path
-from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QShortcut, QUndoStack
-from PySide6.QtWidgets import QFileDialog, QFrame, QGridLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QFileDialog, QGridLayout, QWidget
 
 from bssgui.gui.rooms.forms import Dialog, choice, embolden
 from bssgui.gui.rooms.room_views import RoomPlan, TurnChart
 from bssgui.gui.rooms.scene_controls import SceneControls
 from bssgui.gui.theme import Theme
 from bssgui.gui.widgets.controls import button, side_by_side
+from bssgui.gui.widgets.side_panel import Scrolled
 from bssgui.gui.widgets.undo import Undoable
 from bssgui.runtime.inputs.sources import SceneSource
 from bssgui.runtime.rooms.export import export_room
@@ -92,11 +91,7 @@ class SceneEditor(Dialog):
         return self._scene.value
 
     def _lay_out(self) -> None:
-        column = QScrollArea()
-        column.setWidget(self.controls)
-        column.setWidgetResizable(True)
-        column.setFrameShape(QFrame.Shape.NoFrame)
-        column.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        column = Scrolled(self.controls)
         bar = column.verticalScrollBar().sizeHint().width()
         column.setFixedWidth(self.controls.minimumSizeHint().width() + 2 * bar)
         files = side_by_side(
@@ -140,9 +135,6 @@ class SceneEditor(Dialog):
             self.say(_HINT)
         self._show()
 
-    def _edit_layout(self, gesture: str, change: Callable, *values: Any, **named: Any) -> None:
-        self._edit(gesture, lambda old: replace(old, layout=change(old.layout, *values, **named)))
-
     def _end_gesture(self) -> None:
         self._n_gestures += 1
 
@@ -153,10 +145,10 @@ class SceneEditor(Dialog):
 
     def _move(self, index: int, x: float, y: float) -> None:
         thing, (*_, z) = list(editing.things(self.source.layout).items())[index]
-        self._edit_layout("drag", editing.move, thing, (x, y, z))
+        self.controls.edit_layout("drag", editing.move, thing, (x, y, z))
 
     def _change_turns(self, number: int, turns: tuple[tuple[float, float], ...]) -> None:
-        self._edit_layout("drag turn", editing.with_talker, number, turns=turns)
+        self.controls.edit_layout("drag turn", editing.with_talker, number, turns=turns)
 
     def _restart(self) -> None:
         layout = SCENES[self.templates.currentData()].layout

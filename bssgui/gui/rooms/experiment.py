@@ -11,11 +11,9 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QGridLayout,
     QHeaderView,
-    QLabel,
     QProgressBar,
     QTableWidget,
     QTableWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -23,7 +21,7 @@ from bssgui.core.enhance.methods import METHODS
 from bssgui.gui.rooms.figures import FIGURES, Figure, save_figures
 from bssgui.gui.rooms.forms import Dialog, Form, choice, embolden
 from bssgui.gui.theme import Theme
-from bssgui.gui.widgets.controls import button, described, side_by_side
+from bssgui.gui.widgets.controls import button, column, described, label, side_by_side
 from bssgui.gui.widgets.fold import Fold
 from bssgui.gui.widgets.slider import NumberBox
 from bssgui.runtime.rooms.experiment import run_experiment
@@ -85,21 +83,17 @@ class ExperimentDialog(Dialog):
             self._run()
 
     def _lay_out(self) -> None:
-        about = QLabel(_ABOUT)
-        about.setWordWrap(True)
-        side = QWidget()
-        column = QVBoxLayout(side)
-        column.setContentsMargins(0, 0, 6, 0)
-        conditions = Form(*self.numbers.values())
-        for widget in (
-            about,
+        side, conditions = QWidget(), Form(*self.numbers.values())
+        column(
+            side,
+            label(_ABOUT, wrap=True),
             Form(self.speech, self.noise),
             side_by_side(self.run_button, self.cancel_button),
             self.progress,
             Fold("Conditions", "See when the paper's result holds and when it fails.", conditions),
-        ):
-            column.addWidget(widget)
-        column.addStretch()
+            None,
+            margins=(0, 0, 6, 0),
+        )
         side.setFixedWidth(conditions.sizeHint().width() + 30)
         close = button("Close", "Also stops a run.", self.close)
         grid = QGridLayout(self)
@@ -168,10 +162,10 @@ class ExperimentDialog(Dialog):
         )
         for line, cells in enumerate(rows):
             table.setRowHeight(line, self.fontMetrics().height() + 6)
-            for column, text in enumerate(cells):
+            for place, text in enumerate(cells):
                 item = QTableWidgetItem(text)
                 item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
-                table.setItem(line, column, item)
+                table.setItem(line, place, item)
         header = table.horizontalHeader().sizeHint().height()
         table.setFixedHeight(header + table.verticalHeader().length() + 2 * table.frameWidth())
         table.show()

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QWidget
 
 from bssgui.audio.arrays import presets
 from bssgui.audio.files import AudioReader
 from bssgui.core.settings import MAX_MICROPHONES, Knob
 from bssgui.gui.asking import ANY_FILTER, AUDIO_FILTER
 from bssgui.gui.rooms.forms import Form, choice
-from bssgui.gui.widgets.controls import button, described, side_by_side
+from bssgui.gui.widgets.controls import button, column, described, side_by_side
 from bssgui.gui.widgets.fold import Fold
 from bssgui.gui.widgets.slider import KnobSlider, NumberBox
 from bssgui.runtime.rooms.source import RoomSource
@@ -52,7 +52,7 @@ class SceneControls(QWidget):
         self.overlap.changed.connect(self._arrange)
         self.duration = NumberBox(
             replace(LAYOUT_KNOBS["duration"], step=1.0),
-            partial(self._edit, "duration", editing.with_duration),
+            partial(self.edit_layout, "duration", editing.with_duration),
             decimals=1,
         )
         self.numbers = {
@@ -66,19 +66,18 @@ class SceneControls(QWidget):
         self.noise = choice("Sound", "What the ring and the noise sources play.", self._pick_noise)
         self.add_talker = button(
             "Add talker", "Another person, with a turn of their own.",
-            lambda: self._edit("", editing.add_talker, VOICES),
+            lambda: self.edit_layout("", editing.add_talker, VOICES),
         )  # fmt: skip
         self.add_noise = button(
             "Add noise", "A loudspeaker that plays noise from one place.",
-            lambda: self._edit("", editing.add_noise_source),
+            lambda: self.edit_layout("", editing.add_noise_source),
         )  # fmt: skip
         self.remove = button(
             "Remove", "Takes the selected talker or noise source out of the room.",
-            lambda: self._edit("", editing.remove, self._thing),
+            lambda: self.edit_layout("", editing.remove, self._thing),
         )  # fmt: skip
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 8, 0)
-        for widget in (
+        column(
+            self,
             self.rt60,
             self.snr,
             self._selection_form(),
@@ -92,9 +91,9 @@ class SceneControls(QWidget):
             ),
             Fold("Noise", "What plays, and from where.", Form(self.noise, *self.numbers.values())),
             Fold("Room size", "Where the walls are.", Form(*self.sides)),
-        ):
-            column.addWidget(widget)
-        column.addStretch()
+            None,
+            margins=(0, 0, 8, 0),
+        )
 
     def _selection_form(self) -> Form:
         self.selected = choice(
@@ -180,29 +179,35 @@ class SceneControls(QWidget):
                      self.angle, self.distance):  # fmt: skip
             self._form.rows.setRowVisible(each, each in shown)
 
-    def _edit(self, name: str, change: Callable[..., Layout], *values: Any, **named: Any) -> None:
+    def edit_layout(
+        self, name: str, change: Callable[..., Layout], *values: Any, **named: Any
+    ) -> None:
         self.edited.emit(
             name, lambda old: replace(old, layout=change(old.layout, *values, **named))
         )
 
     def _set(self, name: str, value: float) -> None:
-        self._edit(name, replace, **{name: value})
+        self.edit_layout(name, replace, **{name: value})
 
     def _edit_talker(self, name: str, **changes: Any) -> None:
-        self._edit(f"{self._thing} {name}", editing.with_talker, self._thing.number, **changes)
+        self.edit_layout(
+            f"{self._thing} {name}", editing.with_talker, self._thing.number, **changes
+        )
 
     def _arrange(self) -> None:
-        self._edit("turns", editing.arrange_turns, self.turn.value(), self.overlap.value())
+        self.edit_layout("turns", editing.arrange_turns, self.turn.value(), self.overlap.value())
 
     def _resize(self, axis: int, side: float) -> None:
         size = [side if n == axis else old for n, old in enumerate(self._source.layout.size)]
-        self._edit("size", editing.resize, tuple(size))
+        self.edit_layout("size", editing.resize, tuple(size))
 
     def _rebuild_array(self) -> None:
         spec, count = self.shape.currentData(), round(self.count.value())
         if spec not in presets():
             spec += f":{self.spacing.value() / 100}"
-        self._edit("array", lambda layout: editing.with_array(layout, array_offsets(spec, count)))
+        self.edit_layout(
+            "array", lambda layout: editing.with_array(layout, array_offsets(spec, count))
+        )
 
     def _place(self, name: str, value: float) -> None:
         layout = self._source.layout
@@ -210,12 +215,14 @@ class SceneControls(QWidget):
         wanted = {"angle": layout.angle_of(now), "distance": layout.distance_of(now)}
         wanted |= {"height": now[2], name: value}
         x, y, _ = around(layout.centre, wanted["angle"], wanted["distance"])
-        self._edit(f"{self._thing} {name}", editing.move, self._thing, (x, y, wanted["height"]))
+        self.edit_layout(
+            f"{self._thing} {name}", editing.move, self._thing, (x, y, wanted["height"])
+        )
 
     def _type_turns(self) -> None:
         if self.turns.isModified() and self._thing.kind == "Talker":
             text, number = self.turns.text(), self._thing.number
-            self._edit(
+            self.edit_layout(
                 "", lambda old: editing.with_talker(old, number, turns=editing.parse_turns(text))
             )
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QHBoxLayout, QSpinBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSpinBox, QWidget
 
 from bssgui.core.errors import InputError
 from bssgui.core.separate.methods import METHODS
@@ -15,11 +15,9 @@ from bssgui.core.settings import MAX_MICROPHONES
 from bssgui.gui.asking import OUTPUT_FILTER
 from bssgui.gui.desk import Desk
 from bssgui.gui.tab import TimelineTab
-from bssgui.gui.theme import Theme
 from bssgui.gui.timeline.spectrogram import Spectrogram
-from bssgui.gui.widgets.controls import Choice, button, described, label, side_by_side
+from bssgui.gui.widgets.controls import Choice, button, column, described, label, side_by_side
 from bssgui.gui.widgets.fold import Fold
-from bssgui.gui.widgets.side_panel import SidePanel
 from bssgui.gui.widgets.undo import Undoable
 from bssgui.runtime.command import separate_command
 from bssgui.runtime.inputs.sources import SceneSource
@@ -58,20 +56,17 @@ class TalkerStrip(QWidget):
     def __init__(self, number: int) -> None:
         super().__init__()
         name = f"Talker {number}"
-        self.solo = button("Solo", f"Hear only talker {number}.", self.switched.emit)
-        self.mute = button("Mute", f"Leave talker {number} out.", self.switched.emit)
+        switched = self.switched.emit
+        self.solo = button("Solo", f"Hear only talker {number}.", switched, checkable=True)
+        self.mute = button("Mute", f"Leave talker {number} out.", switched, checkable=True)
         for control in (self.solo, self.mute):
-            control.setCheckable(True)
             control.setAccessibleName(f"{control.text()} {name.lower()}")
         self.score = described(
             label(muted=True), f"SDR of {name.lower()}",
             "This track's signal-to-distortion ratio, and how much higher it is than the input's.",
         )  # fmt: skip
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 4, 0, 0)
-        column.setSpacing(2)
-        column.addWidget(side_by_side(label(name), self.solo, self.mute, stretched=0))
-        column.addWidget(self.score)
+        heading = side_by_side(label(name), self.solo, self.mute, stretched=0)
+        column(self, heading, self.score, margins=(0, 4, 0, 0), spacing=2)
 
 
 class SeparateTab(TimelineTab):
@@ -79,7 +74,6 @@ class SeparateTab(TimelineTab):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self._studio, self._view = desk.studio, desk.view
         self._source = desk.studio.source
         self.choices = Undoable(SeparateState(), self.history)
         self.rows = [Spectrogram("Input", "What the first microphone hears: everybody at once.")]
@@ -107,15 +101,10 @@ class SeparateTab(TimelineTab):
         )
         self.save.setEnabled(False)
         self._fold = Fold("Method", "How the talkers are told apart.", self.method, self._about)
-        self.panel = SidePanel(
+        self.add_panel(
             self.party, side_by_side(label("Separate into"), self.count, stretched=1),
             *self.strips, self.save, self._fold,
         )  # fmt: skip
-        columns = QHBoxLayout(self)
-        columns.setContentsMargins(0, 0, 0, 0)
-        columns.setSpacing(0)
-        columns.addWidget(self.timeline, 1)
-        columns.addWidget(self.panel)
         self.count.valueChanged.connect(lambda count: self._edit(sources=count))
         self.choices.changed.connect(self._show_choices)
         self._show_choices()
@@ -140,10 +129,6 @@ class SeparateTab(TimelineTab):
         if talkers and talkers.request == options:
             options = replace(options, online=talkers.online)  # A long recording is.
         return separate_command(source, session.wiring, options)
-
-    def apply_theme(self, theme: Theme) -> None:
-        self.panel.fit_font()
-        self.timeline.apply_theme(theme)
 
     def present(self, presenting: bool) -> None:
         super().present(presenting)

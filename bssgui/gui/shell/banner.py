@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from bssgui.gui.theme import Theme
-from bssgui.gui.widgets.controls import button, label
+from bssgui.gui.widgets.controls import button, label, row
 from bssgui.runtime.jobs.threads import Notice, Tone
 
 _MOST_LINES = 4
@@ -26,10 +26,8 @@ class Banner(QFrame):
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.text.setMinimumWidth(1)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(10, 3, 6, 3)
-        row.addWidget(self.text, 1)
-        row.addWidget(button("Dismiss", "Hide these messages.", self.clear))
+        dismiss = button("Dismiss", "Hide these messages.", self.clear)
+        row(self, self.text, dismiss, margins=(10, 3, 6, 3)).setStretchFactor(self.text, 1)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(lambda: self._show([n for n in self.notices if n.is_error]))
         self.hide()

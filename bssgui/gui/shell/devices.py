@@ -40,9 +40,7 @@ class DeviceDialog(QDialog):
 
     @property
     def device(self) -> Device:
-        device = self.devices.values[self.devices.currentIndex()]
-        assert isinstance(device, Device)
-        return device
+        return self.devices.value
 
     def show_device(self, device: Device) -> None:
         self.about.clear()
@@ -89,9 +87,7 @@ class InputDialog(DeviceDialog):
 
     @property
     def choice(self) -> DeviceChoice:
-        rate = self.rate.values[self.rate.currentIndex()]
-        assert isinstance(rate, int | None)
-        return DeviceChoice(self.device.label, self.n_channels.value() or None, rate)
+        return DeviceChoice(self.device.label, self.n_channels.value() or None, self.rate.value)
 
     def show_device(self, device: Device) -> None:
         last, _ = self._preferences.device(device.label)

@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bssgui.audio.soundcheck import levels_db
 from bssgui.gui.shell.transport import clock
 from bssgui.gui.theme import Theme
-from bssgui.gui.widgets.controls import button, described, label
+from bssgui.gui.widgets.controls import button, described, label, row
 from bssgui.gui.widgets.icons import symbol
 from bssgui.runtime.session.live import LiveSession
 
@@ -88,12 +88,8 @@ class LiveBar(QWidget):
             replay,
         )
         self.freeze = button("Freeze", "Keep the history, to zoom, loop and tune on it.", freeze)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(8, 2, 8, 2)
-        row.setSpacing(4)
-        row.addWidget(self.meters, 1)
-        for widget in (self.state, self.replay, self.record, self.freeze):
-            row.addWidget(widget)
+        parts = self.meters, self.state, self.replay, self.record, self.freeze
+        row(self, *parts, margins=(8, 2, 8, 2), spacing=4).setStretchFactor(self.meters, 1)
         self.hide()
 
     def apply_theme(self, theme: Theme) -> None:

@@ -2,11 +2,11 @@
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QHBoxLayout, QSlider, QStyle, QToolButton, QWidget
+from PySide6.QtWidgets import QSlider, QStyle, QToolButton, QWidget
 
 from bssgui.gui.theme import Theme
 from bssgui.gui.timeline.view import TimeView
-from bssgui.gui.widgets.controls import Choice, button, described, label, plain_tip
+from bssgui.gui.widgets.controls import Choice, button, described, label, plain_tip, row
 from bssgui.gui.widgets.icons import symbol
 from bssgui.runtime.enhance.views import SOUNDS
 from bssgui.runtime.session.base import Session
@@ -56,8 +56,8 @@ class Transport(QWidget):
             "Loop",
             "Repeat a stretch (L). Drag its edges, or Shift-drag in a plot.",
             self.switch_loop,
+            checkable=True,
         )
-        self.loop.setCheckable(True)
         self.seeker = described(_SeekSlider(), "Position", "Move through the recording.")
         self.seeker.valueChanged.connect(lambda milliseconds: self.seek(milliseconds / 1000))
         self.time = label()
@@ -83,23 +83,12 @@ class Transport(QWidget):
         self.volume.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.volume.valueChanged.connect(self._set_volume)
         self._decibels = label("0 dB", muted=True)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(12, 0, 0, 0)
-        row.setSpacing(4)
-        for widget in (self.source, self.play, self.stop, self.loop):
-            row.addWidget(widget)
-        row.addWidget(self.seeker, 100)
-        row.addWidget(self.time)
-        row.addStretch(1)
-        row.addSpacing(12)
-        for part in (
-            label("Listen"),
-            *self.listen.values(),
-            self.sound,
-            self.volume,
-            self._decibels,
-        ):
-            row.addWidget(part)
+        moving = self.source, self.play, self.stop, self.loop, self.seeker, self.time
+        hearing = label("Listen"), *self.listen.values(), self.sound, self.volume, self._decibels
+        layout = row(self, *moving, *hearing, margins=(12, 0, 0, 0), spacing=4)
+        layout.setStretchFactor(self.seeker, 100)
+        layout.insertSpacing(len(moving), 12)
+        layout.insertStretch(len(moving), 1)
 
     def apply_theme(self, theme: Theme) -> None:
         self._icons = {name: symbol(name, theme.text) for name in ("play", "pause", "stop")}

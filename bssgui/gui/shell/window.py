@@ -16,14 +16,7 @@ from PySide6.QtGui import (
     QIcon,
     QKeyEvent,
 )
-from PySide6.QtWidgets import (
-    QAbstractButton,
-    QApplication,
-    QDialog,
-    QMainWindow,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QMainWindow, QWidget
 
 from bssgui.gui.desk import Desk
 from bssgui.gui.preferences import Preferences
@@ -37,7 +30,7 @@ from bssgui.gui.shell.tabs import Tabs
 from bssgui.gui.shell.transport import Transport
 from bssgui.gui.tab import Tab
 from bssgui.gui.theme import apply_to_application
-from bssgui.gui.widgets.controls import side_by_side
+from bssgui.gui.widgets.controls import column, side_by_side
 
 _EAGER_MS, _FRAME_MS, _SPARING_MS, _IDLE_MS = 5, 15, 60, 250
 _AWAKE_SECONDS = 1.0
@@ -89,13 +82,9 @@ class Window(QMainWindow):
         live_commands = documents.record, sources.replay, sources.freeze
         self.live_bar = LiveBar(*(partial(desk.attempt, each) for each in live_commands))
         self.banner, self.status = Banner(self, self.tabs.pages), Status(self.studio)
-        central = QWidget()
+        central, pages = QWidget(), self.tabs.pages
         self.setCentralWidget(central)
-        column = QVBoxLayout(central)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        for widget in (top, self.live_bar, self.tabs.pages):
-            column.addWidget(widget, int(widget is self.tabs.pages))
+        column(central, top, self.live_bar, pages, spacing=0).setStretchFactor(pages, 1)
         self.setStatusBar(self.status)
         commands = shell_commands(desk, self.tabs, sources, documents, self.transport)
         self._menu_bar = MenuBar(desk, commands)

@@ -1,11 +1,11 @@
 """Why a block scored as it did."""
 
 import pyqtgraph as pg
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from bssgui.gui.theme import Theme
 from bssgui.gui.widgets.axes import still_plot, style_plot
-from bssgui.gui.widgets.controls import described, label
+from bssgui.gui.widgets.controls import column, described, label
 from bssgui.runtime.enhance.views import Shown
 
 
@@ -20,10 +20,8 @@ class BlockPage(QWidget):
         )  # fmt: skip
         self._legend = self.plot.addLegend(offset=(-4, 4))
         self.marks = pg.ScatterPlotItem(size=7)
-        column = QVBoxLayout(self)
-        column.addWidget(self.verdict)
-        column.addWidget(self.plot, 1)
-        column.addWidget(label("Click a block in the score plot to see it.", muted=True, wrap=True))
+        hint = label("Click a block in the score plot to see it.", muted=True, wrap=True)
+        column(self, self.verdict, self.plot, hint, margins=None).setStretchFactor(self.plot, 1)
 
     def apply_theme(self, theme: Theme) -> None:
         self._theme, self._drawn = theme, self

@@ -73,10 +73,6 @@ class MapPage(QWidget):
         self.suggest.setEnabled(False)
         self._offer(has_references=False)
 
-    @property
-    def _chosen(self) -> str:
-        return str(self.measure.values[self.measure.currentIndex()])
-
     def apply_theme(self, theme: Theme) -> None:
         self._theme, self._drawn = theme, None
         self.plot.setMaximumHeight(24 * self.fontMetrics().height())
@@ -101,10 +97,10 @@ class MapPage(QWidget):
             what = "Measured on the loop," if session.loop else "Measured"
             self._stretch.setText(f"{what} from {span[0]:.1f} to {span[1]:.1f} s.")
             if excerpt := enhancement.excerpt_of(span, settings):
-                self.tradeoff.ask(excerpt, settings, self._chosen)
+                self.tradeoff.ask(excerpt, settings, self.measure.value)
             else:
                 self.tradeoff.forget()
-        state = self.tradeoff.revision, self._chosen, settings
+        state = self.tradeoff.revision, self.measure.value, settings
         if state != self._drawn:
             self._drawn = state
             self._draw()
@@ -121,8 +117,8 @@ class MapPage(QWidget):
         figures, settings = self.tradeoff.figures(), self._tuning.settings
         for name, value in self.values.items():
             value.setText(MEASURES[name].text(figures[name]) if name in figures else "…")
-        measure = MEASURES[self._chosen]
-        grid, done = self.tradeoff.grid(self._chosen)
+        measure = MEASURES[self.measure.value]
+        grid, done = self.tradeoff.grid(self.measure.value)
         known = grid[np.isfinite(grid)]
         self._image.setVisible(len(known) > 0)
         style_axis(self._bar.axis, self._theme, measure.unit)
@@ -137,7 +133,7 @@ class MapPage(QWidget):
             self._bar.setLevels((low, max(high, low + 1e-3)))
         spots = [_spot(settings.oversubtraction, settings.floor, "o", 20, None, "white")]
         spots.append(_spot(settings.oversubtraction, settings.floor, "o", 24, None, "black"))
-        best = self.tradeoff.best(self._chosen)
+        best = self.tradeoff.best(self.measure.value)
         advice = "" if self._studio.live else "Measuring…"
         if best:
             spots.append(_spot(best[0], best[1], "star", 17, "white", "black"))
@@ -156,7 +152,7 @@ class MapPage(QWidget):
             self._tuning.edit(oversubtraction=ALPHAS[int(point.x())], floor=BETAS[int(point.y())])
 
     def _suggest(self) -> None:
-        if best := self.tradeoff.best(self._chosen):
+        if best := self.tradeoff.best(self.measure.value):
             self._tuning.edit(oversubtraction=best[0], floor=best[1])
 
 

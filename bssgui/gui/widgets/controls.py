@@ -1,6 +1,6 @@
 """Small controls that always have a name and a tooltip."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from typing import Any, TypeVar
 
@@ -8,16 +8,21 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QAbstractButton,
+    QBoxLayout,
     QCheckBox,
     QComboBox,
     QHBoxLayout,
     QLabel,
     QPushButton,
     QStyleOptionButton,
+    QVBoxLayout,
     QWidget,
 )
 
 Control = TypeVar("Control", bound=QWidget)
+Margins = tuple[int, int, int, int]
+
+_FLUSH = 0, 0, 0, 0
 
 
 def plain_tip(text: str) -> str:
@@ -46,8 +51,11 @@ class _Button(QPushButton):
             option.palette = colours
 
 
-def button(text: str, effect: str, pressed: Callable[[], object]) -> QPushButton:
+def button(
+    text: str, effect: str, pressed: Callable[[], object], *, checkable: bool = False
+) -> QPushButton:
     control = described(_Button(text), text.replace("&", "").rstrip("…"), effect)
+    control.setCheckable(checkable)
     control.setAutoDefault(False)  # Enter, which ends the typing in a box, never presses it.
     control.clicked.connect(lambda: pressed())
     return control
@@ -78,6 +86,10 @@ class Choice(QComboBox):
             self.values = list(labels)
             self.addItems(list(labels.values()))
 
+    @property
+    def value(self) -> Any:
+        return self.values[self.currentIndex()]
+
     def show_value(self, value: object) -> None:
         with QSignalBlocker(self):
             self.setCurrentIndex(self.values.index(value) if value in self.values else -1)
@@ -93,11 +105,32 @@ def label(text: str = "", *, muted: bool = False, wrap: bool = False) -> QLabel:
     return control
 
 
-def side_by_side(*widgets: QWidget | None, stretched: int | None = None) -> QWidget:
-    """None is empty room that stretches."""
+def column(
+    holder: QWidget, *widgets: QWidget | None, margins: Margins | None = _FLUSH, spacing: int = -1
+) -> QBoxLayout:
+    """Fills `holder`. A widget of None is empty room that stretches; margins of None are Qt's."""
+    return _filled(QVBoxLayout(holder), widgets, margins, spacing)
+
+
+def row(
+    holder: QWidget, *widgets: QWidget | None, margins: Margins | None = _FLUSH, spacing: int = -1
+) -> QBoxLayout:
+    """As `column`, from left to right."""
+    return _filled(QHBoxLayout(holder), widgets, margins, spacing)
+
+
+def _filled(
+    layout: QBoxLayout, widgets: Sequence[QWidget | None], margins: Margins | None, spacing: int
+) -> QBoxLayout:
+    if margins:
+        layout.setContentsMargins(*margins)
+    layout.setSpacing(spacing)
+    for widget in widgets:
+        layout.addWidget(widget) if widget else layout.addStretch()
+    return layout
+
+
+def side_by_side(*widgets: QWidget | None, stretched: int = -1) -> QWidget:
     holder = QWidget()
-    row = QHBoxLayout(holder)
-    row.setContentsMargins(0, 0, 0, 0)
-    for index, widget in enumerate(widgets):
-        row.addWidget(widget, int(index == stretched)) if widget else row.addStretch()
+    row(holder, *widgets).setStretch(stretched, 1)
     return holder

@@ -2,16 +2,9 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont
-from PySide6.QtWidgets import (
-    QSizePolicy,
-    QStyle,
-    QStyleOptionToolButton,
-    QToolButton,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QSizePolicy, QStyle, QStyleOptionToolButton, QToolButton, QWidget
 
-from bssgui.gui.widgets.controls import described
+from bssgui.gui.widgets.controls import column, described
 
 
 class _Heading(QToolButton):
@@ -39,15 +32,8 @@ class Fold(QWidget):
         self.button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self._body = QWidget()
-        inside = QVBoxLayout(self._body)
-        inside.setContentsMargins(0, 2, 0, 4)
-        for widget in contents:
-            inside.addWidget(widget)
-        outside = QVBoxLayout(self)
-        outside.setContentsMargins(0, 0, 0, 0)
-        outside.setSpacing(2)
-        outside.addWidget(self.button)
-        outside.addWidget(self._body)
+        column(self._body, *contents, margins=(0, 2, 0, 4))
+        column(self, self.button, self._body, spacing=2)
         self.button.toggled.connect(self._show_body)
         self.button.setChecked(opened)
         self._show_body(opened)

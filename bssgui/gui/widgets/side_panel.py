@@ -1,26 +1,28 @@
-"""The column of controls beside the plots."""
+"""Columns of controls that scroll if the screen is too low for them."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+
+from bssgui.gui.widgets.controls import column
 
 _WIDTH_IN_LINES = 21
 
 
-class SidePanel(QScrollArea):
-    def __init__(self, *contents: QWidget) -> None:
+class Scrolled(QScrollArea):
+    def __init__(self, inside: QWidget) -> None:
         super().__init__()
-        inside = QWidget()
-        self.column = QVBoxLayout(inside)
-        self.column.setContentsMargins(6, 6, 8, 6)
-        self.column.setSpacing(7)
-        for widget in contents:
-            self.column.addWidget(widget)
-        self.column.addStretch()
         self.setWidget(inside)
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+
+class SidePanel(Scrolled):
+    def __init__(self, *contents: QWidget) -> None:
+        inside = QWidget()
+        column(inside, *contents, None, margins=(6, 6, 8, 6), spacing=7)
+        super().__init__(inside)
         self.fit_font()
 
     def fit_font(self) -> None:
