@@ -5,7 +5,7 @@ from tempfile import SpooledTemporaryFile
 
 import numpy as np
 
-from bssgui.runtime.inputs.recording import Chunks
+from bssgui.runtime.inputs.shared_pass import Chunks
 
 _MOST_IN_MEMORY = 16 << 20
 

@@ -1,8 +1,8 @@
 """Input that has an end: files, or audio in memory."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -16,13 +16,12 @@ from bssgui.core.errors import InputError
 from bssgui.core.settings import whole_number
 from bssgui.core.stage import Stage
 from bssgui.runtime.inputs.microphones import Microphones, Wiring, choose_microphones
+from bssgui.runtime.inputs.shared_pass import Chunks, SharedPass
 
 OPENING_SECONDS = 10
 SHORTEST_SECONDS = 0.1
 _CHUNK_SECONDS = 3
 _MOST_UNEXPLAINED = 0.1
-
-Chunks = Generator[np.ndarray, None, None]
 
 
 class Recording(ABC):
@@ -50,6 +49,11 @@ class Recording(ABC):
     @abstractmethod
     def chunks(self) -> Chunks:
         """Float32 `(n, n_streams, n_channels)` from the start, as often as it is called."""
+
+    @contextmanager
+    def decoding_once(self) -> Iterator[None]:
+        """Meanwhile, those who read it share the work, at some cost in memory."""
+        yield
 
     def through(self, stage: Stage) -> Chunks:
         """What `stage` makes of it, piece by piece."""
@@ -147,6 +151,8 @@ class MemoryRecording(Recording):
 class FileRecording(Recording):
     """One file, or one mono file per microphone, with optional speech and noise references."""
 
+    _shared: SharedPass | None = None
+
     def __init__(
         self,
         paths: Sequence[Path],
@@ -180,8 +186,19 @@ class FileRecording(Recording):
                 if reader.n_samples and self.n_samples and reader.n_samples < self.n_samples:
                     raise InputError(f"{path} is shorter than the input.")
 
+    @contextmanager
+    def decoding_once(self) -> Iterator[None]:
+        with closing(SharedPass(self._decode)) as self._shared:
+            try:
+                yield
+            finally:
+                self._shared = None
+
     def chunks(self) -> Chunks:
         self.state.check()
+        yield from shared.chunks() if (shared := self._shared) else self._decode()
+
+    def _decode(self) -> Chunks:
         with ExitStack() as stack:
             readers = [stack.enter_context(AudioReader(files)) for files in self._files]
             followers = [_Follower(reader) for reader in readers[1:]]

@@ -17,7 +17,8 @@ from bssgui.core.separate.methods import METHODS
 from bssgui.core.separate.options import SeparationOptions, check_sources
 from bssgui.core.settings import MAX_MICROPHONES, whole_number
 from bssgui.runtime.inputs.microphones import Microphones, Wiring, choose_microphones
-from bssgui.runtime.inputs.recording import Chunks, MemoryRecording, Recording, as_samples
+from bssgui.runtime.inputs.recording import MemoryRecording, Recording, as_samples
+from bssgui.runtime.inputs.shared_pass import Chunks
 from bssgui.runtime.separate.stage import SeparateStage
 
 # An hour of two channels at 16 kHz, for which AuxIVA needs about 3.5 GB.

@@ -14,7 +14,7 @@ from bssgui.core.separate.options import SeparationOptions
 from bssgui.core.separate.scoring import sdr_gains
 from bssgui.runtime.inputs.decode_cache import DecodeCache
 from bssgui.runtime.inputs.microphones import Microphones
-from bssgui.runtime.inputs.recording import Chunks
+from bssgui.runtime.inputs.shared_pass import Chunks
 from bssgui.runtime.jobs.threads import Activity, Worker
 from bssgui.runtime.separate.api import SeparationJob, batch_limit_seconds
 from bssgui.runtime.separate.stage import SeparateStage

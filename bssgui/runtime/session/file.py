@@ -4,21 +4,21 @@ import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from bssgui.audio.file_state import Stamp, stamp
 from bssgui.audio.jitter_buffer import PACED
+from bssgui.core.stage import Stage
 from bssgui.runtime.inputs.decode_cache import DecodeCache
-from bssgui.runtime.inputs.front import Front
 from bssgui.runtime.inputs.microphones import Microphones, Wiring
 from bssgui.runtime.inputs.recording import Recording
 from bssgui.runtime.inputs.sources import RecordedSource
 from bssgui.runtime.jobs.threads import Notices
 from bssgui.runtime.session.base import FADE_SECONDS, Session, crossfade
 from bssgui.runtime.session.monitor import Monitor
-from bssgui.runtime.session.tiles import Tile, WaveformPainter
+from bssgui.runtime.session.tiles import WaveformPainter
 
 _PIECE_SECONDS = 0.02
 _QUEUE_SECONDS = 0.05
@@ -51,7 +51,7 @@ class FileSession(Session):
         self._written = 0.0
         self._anchor: tuple[float, float | None] = (0.0, None)
         self._tail = np.zeros(0, np.float32)
-        self._fronts: list[Front] = []
+        self._fronts: list[Stage] = []
         self._looked_at = 0.0
         self._stamps: dict[Path, Stamp] = {}
         self._reported = self._stamps
@@ -106,10 +106,16 @@ class FileSession(Session):
         with self._lock:
             self.check_stop()
             if (key := (microphones.channels, rate)) not in self._decoded:
-                front = Front(microphones, self.rate, self.recording.n_streams, rate)
-                self._fronts.append(front)
-                self._decoded[key] = DecodeCache(self.recording.through(front), rate, front.width)
+                self._decoded[key] = self._cache(microphones, self.recording.n_streams, rate)
             return self._decoded[key]
+
+    def _cache(
+        self, microphones: Microphones, n_streams: int, rate: int, **options: Any
+    ) -> DecodeCache:
+        from bssgui.runtime.inputs.front import Front  # SciPy loads after the window shows.
+
+        self._fronts.append(front := Front(microphones, self.rate, n_streams, rate, **options))
+        return DecodeCache(self.recording.through(front), rate, front.width)
 
     def recent(self, seconds: float) -> tuple[np.ndarray, int]:
         stop = round(self.position * self._plain.rate)
@@ -120,44 +126,44 @@ class FileSession(Session):
         return self.recording
 
     def work(self) -> None:
+        self.recording = self._source.open()
         try:
-            self._open()
-            while not self.stopping.is_set():
-                self._catch_up()
-                if not self._plain.decode_towards(int((self._written + 1) * self._plain.rate)):
-                    continue
-                with self._lock:
-                    pause = self._play_piece() if self.playing else _IDLE_SECONDS
-                if pause != 0:
-                    self.rest(pause)
+            with self.recording.decoding_once():
+                self._open()
+                self._play()
         finally:
             with self._lock:
                 caches = list(self._decoded.values())
             for cache in caches:
                 cache.close()
 
+    def _play(self) -> None:
+        while not self.stopping.is_set():
+            self._catch_up()
+            if not self._plain.decode_towards(int((self._written + 1) * self._plain.rate)):
+                continue
+            with self._lock:
+                pause = self._play_piece() if self.playing else _IDLE_SECONDS
+            if pause != 0:
+                self.rest(pause)
+
     def _open(self) -> None:
-        self.recording = recording = self._source.open()
+        recording = self.recording
         self.source_name, self.rate = recording.name, recording.rate
         self.n_channels = recording.n_channels
         self.has_references, self.n_talkers = recording.n_streams > 1, len(recording.talkers)
         self.microphones = recording.microphones(self.wiring)
         rate = min(self.rate, _PLAIN_RATE)
-        every = Front(Microphones(tuple(range(self.n_channels))), self.rate, 1, rate, stages=())
-        self._plain = self._decoded[None] = DecodeCache(recording.through(every), rate, every.width)
-        while recording.duration is None and not self._plain.decode_towards(1 << 62):
+        every = Microphones(tuple(range(self.n_channels)))
+        self._plain = self._decoded[None] = self._cache(every, 1, rate, stages=())
+        opening = _PREVIEW_SECONDS * rate
+        while not self._plain.decode_towards(opening if recording.duration else 1 << 62):
             self.check_stop()
-        self.duration = recording.duration or self._plain.n_samples / self._plain.rate
+        self.duration = recording.duration or self._plain.n_samples / rate
         self.tell_once(*self.microphones.messages)
-        self.preview = self._draw_opening()
+        first = self._plain.read(0, opening)[:, self.microphones.channels[:1]]
+        self.preview = WaveformPainter(rate, 1).push(first)
         self.ready = True
-
-    def _draw_opening(self) -> list[Tile]:
-        count = _PREVIEW_SECONDS * self._plain.rate
-        while not self._plain.decode_towards(count):
-            self.check_stop()
-        samples = self._plain.read(0, count)[:, self.microphones.channels[:1]]
-        return WaveformPainter(self._plain.rate, 1).push(samples)
 
     def newly_saved(self) -> list[Path]:
         if time.monotonic() - self._looked_at < _SETTLING_SECONDS:
