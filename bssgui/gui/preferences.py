@@ -10,6 +10,7 @@ from PySide6.QtCore import QSettings
 
 from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.microphones import Wiring
+from bssgui.runtime.inputs.sources import FileSource, Source
 
 Value = TypeVar("Value")
 
@@ -68,8 +69,12 @@ class Preferences:
         is_gone = array is not None and Path(array).is_absolute() and not Path(array).exists()
         return choice, Wiring(None if is_gone else array, stored.channels or None)
 
-    def remember_device(self, choice: DeviceChoice, wiring: Wiring) -> None:
-        array = None if wiring.array is None else str(wiring.array)
-        stored = _StoredDevice(choice.n_channels, choice.rate, array, wiring.channels)
-        self.put("devices", self._devices() | {choice.name: stored})
-        self.put("input", choice.name)
+    def remember(self, source: Source, wiring: Wiring) -> None:
+        """A file joins the recent ones, and a device keeps its wiring."""
+        if isinstance(source, FileSource):
+            self.add_recent(list(source.paths))
+        elif isinstance(source, DeviceChoice):
+            array = None if wiring.array is None else str(wiring.array)
+            stored = _StoredDevice(source.n_channels, source.rate, array, wiring.channels)
+            self.put("devices", self._devices() | {source.name: stored})
+            self.put("input", source.name)

@@ -47,7 +47,7 @@ class Studio:
 
     @property
     def live(self) -> LiveSession | None:
-        """For what only a device can do: recording, replaying and freezing."""
+        """For what only a device can do: levels, takes and a change of channels in flight."""
         return self.session if isinstance(self.session, LiveSession) else None
 
     @property
@@ -75,8 +75,8 @@ class Studio:
         self._cancel_opening()
         session: Session
         if isinstance(source, DeviceChoice):
-            if self.live:
-                self.live.halt()  # Some devices open only once.
+            if self.session:
+                self.session.release()
             session = LiveSession(source, wiring, self.monitor, self.notices)
         else:
             session = FileSession(source, wiring, self.monitor, self.notices)
@@ -190,7 +190,7 @@ class Studio:
     @property
     def is_recording_talkers(self) -> bool:
         """Then they are separated as they were, whatever is asked for."""
-        return bool(self.live and self.talkers and self.live.recorded is self.talkers)
+        return bool(self.session and self.talkers and self.session.recorded is self.talkers)
 
     def _keep_separating(self, session: Session) -> None:
         wanted, talkers = self.separating, self.talkers

@@ -216,7 +216,7 @@ def test_record_on_separate_writes_each_talker_and_replay_follows_solo(rig, tmp_
     assert min(gain for _, _, gain in scores) > 8
 
     live.heard.audible, rig.speaker.queued = [False, True], 1000
-    live.start_replay()
+    live.switch_replay()
     rig.until(lambda: live.replay)
     assert live.replay.title == "Everybody"
     everybody, alone = np.split(rig.speaker.pieces[-1][: -round(0.02 * RATE)], 2)

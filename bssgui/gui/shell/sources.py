@@ -10,11 +10,9 @@ from bssgui.core.errors import InputError
 from bssgui.gui.asking import AUDIO_FILTER
 from bssgui.gui.desk import Desk
 from bssgui.gui.shell.devices import DeviceDialog, InputDialog
-from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.microphones import Wiring, choose_microphones
 from bssgui.runtime.inputs.sources import FileSource, FrozenSource, Source
 from bssgui.runtime.session.base import Session
-from bssgui.runtime.session.tiles import HISTORY_SECONDS
 
 
 class Sources(QObject):
@@ -30,12 +28,12 @@ class Sources(QObject):
 
     def may_leave(self) -> bool:
         """Ask before the present source is closed, if that ends or loses something."""
-        source, live = self._studio.source, self._studio.live
+        source, session = self._studio.source, self._studio.session
         if isinstance(source, FrozenSource) and source is not self.saved:
             return self._ask.agrees(
                 "The frozen history is not saved: File → Save workspace keeps it. Discard it?"
             )
-        return not (live and live.recorded) or self._ask.agrees("Stop the recording?")
+        return not (session and session.recorded) or self._ask.agrees("Stop the recording?")
 
     def open(
         self,
@@ -44,21 +42,18 @@ class Sources(QObject):
         then: Callable[[Session], None] | None = None,
     ) -> None:
         """`then` sets up the session in place of playing it from the start."""
-        desk = self._desk
+        desk, wiring = self._desk, wiring or Wiring()
         if not self.may_leave():
             return
 
         def start(session: Session) -> None:
-            desk.view.reset(session)
+            desk.view.reset()
             session.repeats = not isinstance(source, FileSource | FrozenSource)
-            if isinstance(source, DeviceChoice):
-                desk.preferences.remember_device(source, wiring or Wiring())
-            elif isinstance(source, FileSource):
-                desk.preferences.add_recent(list(source.paths))
+            desk.preferences.remember(source, wiring)
             then(session) if then else session.play()
 
         self.opening.emit()
-        self._studio.open(source, wiring or Wiring(), start)
+        self._studio.open(source, wiring, start)
         desk.woken.emit()
 
     def _file_source(self) -> tuple[FileSource, Session]:
@@ -140,26 +135,19 @@ class Sources(QObject):
             self._rewire(replace(session.wiring, channels=tuple(map(int, words)) or None))
 
     def _rewire(self, wiring: Wiring) -> None:
-        if session := self._studio.session:
-            choose_microphones(wiring, session.n_channels)  # Refuses what cannot work.
-            self._studio.rewire(wiring)
-            if isinstance(self._studio.source, DeviceChoice):
-                self._desk.preferences.remember_device(self._studio.source, wiring)
+        source, session = self._desk.opened()
+        choose_microphones(wiring, session.n_channels)  # Refuses what cannot work.
+        self._studio.rewire(wiring)
+        self._desk.preferences.remember(source, wiring)
 
     def replay(self) -> None:
-        if (live := self._studio.live) is None:
-            raise InputError("Replay is for a live input; B switches between before and after.")
-        replay = live.replay
-        replay.cancel() if replay else live.start_replay()
+        self._desk.opened()[1].switch_replay()
 
     def freeze(self) -> None:
-        live = self._studio.live
-        if live is None:
-            raise InputError("Only a live input can be frozen; a recording can be tuned as it is.")
-        frozen = FrozenSource(f"Frozen: {live.source_name}", *live.recent(HISTORY_SECONDS))
+        _, live = self._desk.opened()
 
         def look_at_the_end(session: Session) -> None:
             self._desk.view.start = session.duration - self._desk.view.span
             session.seek(self._desk.view.start)
 
-        self.open(frozen, live.wiring, look_at_the_end)
+        self.open(live.frozen(), live.wiring, look_at_the_end)

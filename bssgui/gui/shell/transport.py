@@ -150,13 +150,11 @@ class Transport(QWidget):
 
     def step(self, forward: bool) -> None:
         """A clicker's two keys: After and Before, or on a muted microphone a replay and its end."""
-        live = self._studio.live
-        if not (live and self._studio.is_muted_microphone):
+        session = self._studio.session
+        if not (session and self._studio.is_muted_microphone):
             self.hear(self._processed if forward else "input")
-        elif replay := live.replay:
-            replay.cancel()
-        elif forward:
-            live.start_replay()
+        elif forward or session.replay:
+            session.switch_replay()
 
     def mute_or_unmute(self) -> None:
         self.hear(None if self._studio.monitor.sound else self._processed)

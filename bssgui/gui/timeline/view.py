@@ -11,17 +11,14 @@ class TimeView:
     """Follows the cursor until it is panned away, and again once the cursor is moved."""
 
     def __init__(self) -> None:
-        self.start = 0.0
-        self.span = DEFAULT_SPAN
-        self.follows = True
+        self.reset()
+
+    def reset(self) -> None:
+        self.start, self.span, self.follows = 0.0, DEFAULT_SPAN, True
 
     @property
     def end(self) -> float:
         return self.start + self.span
-
-    def reset(self, session: Session) -> None:
-        self.start, self.follows = 0.0, True
-        self.span = DEFAULT_SPAN if session.live else min(DEFAULT_SPAN, session.duration)
 
     def show(self, start: float, span: float) -> None:
         self.start, self.span = start, min(max(span, SHORTEST_SPAN), LONGEST_SPAN)

@@ -85,11 +85,11 @@ class MapPage(QWidget):
 
     def refresh(self) -> None:
         session, enhancement = self._studio.session, self._studio.enhancement
-        settings = self._tuning.settings
-        if session is None or enhancement is None or session.live:
+        settings, is_live = self._tuning.settings, self._studio.live is not None
+        if session is None or enhancement is None or is_live:
             self.rest()
             self._stretch.setText(
-                "Freeze the live history to tune on it." if self._studio.live else "Getting ready…"
+                "Freeze the live history to tune on it." if is_live else "Getting ready…"
             )
         else:
             self._offer(session.has_references)
@@ -100,10 +100,10 @@ class MapPage(QWidget):
                 self.tradeoff.ask(excerpt, settings, self.measure.value)
             else:
                 self.tradeoff.forget()
-        state = self.tradeoff.revision, self.measure.value, settings
+        state = self.tradeoff.revision, self.measure.value, settings, is_live
         if state != self._drawn:
             self._drawn = state
-            self._draw()
+            self._draw(is_live)
 
     def _offer(self, has_references: bool) -> None:
         names = measures_for(has_references)
@@ -113,7 +113,7 @@ class MapPage(QWidget):
                 self._names[name].setVisible(name in names)
                 self.values[name].setVisible(name in names)
 
-    def _draw(self) -> None:
+    def _draw(self, is_live: bool) -> None:
         figures, settings = self.tradeoff.figures(), self._tuning.settings
         for name, value in self.values.items():
             value.setText(MEASURES[name].text(figures[name]) if name in figures else "…")
@@ -134,7 +134,7 @@ class MapPage(QWidget):
         spots = [_spot(settings.oversubtraction, settings.floor, "o", 20, None, "white")]
         spots.append(_spot(settings.oversubtraction, settings.floor, "o", 24, None, "black"))
         best = self.tradeoff.best(self.measure.value)
-        advice = "" if self._studio.live else "Measuring…"
+        advice = "" if is_live else "Measuring…"
         if best:
             spots.append(_spot(best[0], best[1], "star", 17, "white", "black"))
             advice = (

@@ -34,7 +34,8 @@ class ClippingWatch(Stage):
 
     def flush(self) -> np.ndarray:
         found = (self._microphones.channels[k] for k in check_sound(self._worst[:, 0]).clipping)
-        self._unreported = [each for each in found if each not in self._microphones.clipping]
+        known = self._microphones.findings.clipping
+        self._unreported = [each for each in found if each not in known]
         return self._worst[:0]
 
     def messages(self) -> list[str]:

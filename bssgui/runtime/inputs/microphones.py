@@ -8,7 +8,7 @@ import numpy as np
 
 from bssgui.audio.arrays import Array, choose_subset, resolve_array
 from bssgui.audio.coordinates import check_positions
-from bssgui.audio.soundcheck import SoundCheck
+from bssgui.audio.soundcheck import Findings, SoundCheck
 from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
 from bssgui.core.settings import MAX_MICROPHONES, whole_number
@@ -16,6 +16,7 @@ from bssgui.core.settings import MAX_MICROPHONES, whole_number
 ArraySpec = str | PathLike[str] | np.ndarray | Sequence[Sequence[float]]
 
 _MOST_CHECKED_SAMPLES = 2 * 48000 * 300  # A second or two of decoding.
+_UNCHECKED = Findings((), False, (), {}, (), (), (), (), ())
 
 
 @dataclass(frozen=True)
@@ -43,18 +44,21 @@ class Microphones:
     faults: tuple[str, ...] = ()
     candidates: tuple[int, ...] = ()
     """The channels before any was left out."""
-    clipping: tuple[int, ...] = ()
-    """Those that `faults` say are clipping."""
     hints: tuple[str, ...] = ()
     """What would make noise reduction better. They do not concern separation."""
     idle: tuple[int, ...] = ()
     """Those of `channels` that `faults` say are dead or doubled, but which may yet come alive."""
-    alarms: tuple[str, ...] = ()
-    """The `faults` that are about silence or clipping, which `ChannelCare` does not report."""
+    findings: Findings = _UNCHECKED
 
     @property
     def messages(self) -> tuple[str, ...]:
         return self.faults + self.hints
+
+    @property
+    def verdict(self) -> tuple[object, ...]:
+        """Two checks agree if this is equal."""
+        found = self.findings
+        return self.channels, found.silent, found.dead, found.duplicates, found.clipping
 
     @property
     def working(self) -> tuple[int, ...]:
@@ -125,12 +129,7 @@ def choose_microphones(
             return None
         return positions[[candidates.index(channel) for channel in channels]]
 
-    usable: tuple[int, ...] = candidates
-    faults: tuple[str, ...] = ()
-    hints: tuple[str, ...] = ()
-    clipping: tuple[int, ...] = ()
-    alarms: tuple[str, ...] = ()
-    is_settled = not device
+    findings, is_settled = _UNCHECKED, not device
     if opening is not None:
         check = SoundCheck(n_channels, candidates, device)
         check.push(opening)
@@ -143,9 +142,7 @@ def choose_microphones(
                 break
             check.push(chunk)
             findings = check.result()
-        usable, clipping = findings.usable, findings.clipping
-        faults, hints = findings.faults, findings.hints
-        alarms = findings.alarms
+    usable, faults = findings.usable or candidates, findings.faults
     channels = choose_subset(usable, positions_of(usable), limit)
     if len(channels) < len(usable):
         numbers = ", ".join(str(channel + 1) for channel in channels)
@@ -156,5 +153,5 @@ def choose_microphones(
     if idle:
         channels = tuple(each for each in candidates if each in channels + idle)
     return Microphones(
-        channels, positions_of(channels), faults, candidates, clipping, hints, idle, alarms
+        channels, positions_of(channels), faults, candidates, findings.hints, idle, findings
     )

@@ -7,9 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from bssgui.core.errors import InputError
 from bssgui.runtime.inputs.microphones import Microphones, Wiring
 from bssgui.runtime.inputs.recording import Recording
+from bssgui.runtime.inputs.sources import FrozenSource
 from bssgui.runtime.jobs.threads import Notices, Worker
+from bssgui.runtime.session.consumers import Consumer
 from bssgui.runtime.session.monitor import Monitor
 from bssgui.runtime.session.replay import Replay
 from bssgui.runtime.session.tiles import Tile
@@ -44,6 +47,8 @@ class Session(Worker, ABC):
     preview: Sequence[Tile] = ()
     """The input's first seconds, to look at until a method is ready."""
     replay: Replay | None = None
+    recorded: Consumer | None = None
+    """From the moment that a take is asked for, until it is whole."""
 
     def __init__(self, name: str, wiring: Wiring, monitor: Monitor, notices: Notices) -> None:
         super().__init__(notices)
@@ -93,6 +98,9 @@ class Session(Worker, ABC):
     def set_aside(self, aside: bool) -> None:
         """While no tab shows it, a recording waits and a microphone is not heard."""
 
+    def release(self) -> None:
+        """Let go of any device, which another session is about to open."""
+
     def seek(self, seconds: float) -> None:
         """Move the present."""
 
@@ -130,6 +138,14 @@ class Session(Worker, ABC):
     @abstractmethod
     def halt(self) -> None:
         """The transport's stop button."""
+
+    def switch_replay(self) -> None:
+        """Play the last utterance through what is heard, or stop doing so."""
+        raise InputError("Replay is for a live input; B switches between before and after.")
+
+    def frozen(self) -> FrozenSource:
+        """Its history, as a recording."""
+        raise InputError("Only a live input can be frozen; a recording can be tuned as it is.")
 
     @abstractmethod
     def recent(self, seconds: float) -> tuple[np.ndarray, int]:

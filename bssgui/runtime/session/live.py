@@ -15,7 +15,8 @@ from bssgui.core.ring import Ring
 from bssgui.core.settings import MAX_MICROPHONES
 from bssgui.runtime.inputs.device import CHECK_SECONDS, DeviceChoice, open_device
 from bssgui.runtime.inputs.microphones import Microphones, Wiring, choose_microphones
-from bssgui.runtime.inputs.recording import MemoryRecording, Recording
+from bssgui.runtime.inputs.recording import Recording
+from bssgui.runtime.inputs.sources import FrozenSource
 from bssgui.runtime.jobs.threads import Notices
 from bssgui.runtime.session.base import FADE_SECONDS, Session, crossfade
 from bssgui.runtime.session.consumers import Arrival, Consumer
@@ -42,8 +43,6 @@ class LiveSession(Session):
     ) -> None:
         super().__init__(choice.name, wiring, monitor, notices)
         self.heard: Consumer | None = None
-        self.recorded: Consumer | None = None
-        """From the moment that a take is asked for, until it is whole."""
         self.take: Take | None = None
         self.playing = True
         self.connected = False
@@ -77,11 +76,16 @@ class LiveSession(Session):
     def halt(self) -> None:
         self.playing, self._released = False, True
 
+    release = halt  # Some devices open only once.
+
     def recent(self, seconds: float) -> tuple[np.ndarray, int]:
         return self._history.last(round(seconds * self.rate)), self.rate
 
+    def frozen(self) -> FrozenSource:
+        return FrozenSource(f"Frozen: {self.source_name}", *self.recent(HISTORY_SECONDS))
+
     def snapshot(self) -> Recording:
-        return MemoryRecording(self.source_name, self.rate, [self.recent(HISTORY_SECONDS)[0]])
+        return self.frozen().open()
 
     def connect(self, workers: Sequence[Consumer], heard: Consumer | None) -> None:
         if self._consumers is None:
@@ -115,9 +119,9 @@ class LiveSession(Session):
         """Use other channels or another geometry, without losing history or a take."""
         self._order(partial(self._rewire, wiring))
 
-    def start_replay(self) -> None:
-        """Play the last utterance through what is heard. The input is ignored meanwhile."""
-        self._order(self._begin_replay)
+    def switch_replay(self) -> None:
+        replay = self.replay
+        replay.cancel() if replay else self._order(self._begin_replay)
 
     def _order(self, order: Callable[[], None]) -> None:
         self._orders.append(order)
@@ -269,13 +273,11 @@ class LiveSession(Session):
         found = choose_microphones(
             self.wiring, self.n_channels, latest, device=True, limit=self._limit
         )
-        verdict, suspected = (found.channels, found.messages), self._suspected
-        self._suspected = found
-        confirmed = suspected is not None and verdict == (suspected.channels, suspected.messages)
-        if confirmed and verdict != (current.channels, current.messages):
+        suspected, self._suspected = self._suspected, found
+        if suspected and found.verdict == suspected.verdict != current.verdict:
             self.microphones = found
             self._told -= {*current.messages} - {*found.messages}
-            self.tell_once(*found.alarms)
+            self.tell_once(*found.findings.alarms)
 
     def _rewire(self, wiring: Wiring) -> None:
         latest = self._history.last(round(CHECK_SECONDS * self.rate))
