@@ -108,7 +108,7 @@ def frame_rates(window, frames: Frames, long_file: Path) -> None:
         "While α is dragged", 5,
         lambda: (tuning.slide("oversubtraction", next(levels)), run_for(0.016)),
     )  # fmt: skip
-    window.tabs["enhance"].tuning.reset()
+    tuning.reset()
     window.sources.open(FileSource((long_file,)))
     run_until(lambda: not window.studio.is_opening and window.studio.enhancement)
     frames.row("While an hour-long file is analysed", 10)
@@ -120,19 +120,16 @@ def frame_rates(window, frames: Frames, long_file: Path) -> None:
 
 def redraw_seconds(window, **change) -> float:
     """From a change until a frame shows it in every block and tile in view."""
-    tab, view, timeline = window.tabs["enhance"], window.desk.view, window.tabs["enhance"].timeline
+    tab, view = window.tabs["enhance"], window.desk.view
+    timeline = tab.timeline
 
     def is_loaded() -> bool:
         blocks = [s for s in tab.output_nrr.curves[0].blocks if s.block.start < view.end]
-        fresh = [
-            s.settings == window.tabs["enhance"].tuning.settings
-            for s in blocks
-            if s.block.end > view.start
-        ]
+        fresh = [s.settings == tab.tuning.settings for s in blocks if s.block.end > view.start]
         return bool(fresh) and all(fresh)
 
     began = time.perf_counter()
-    window.tabs["enhance"].tuning.edit(**change)
+    tab.tuning.edit(**change)
     while not (timeline.is_painted and not timeline.colours.unfinished and is_loaded()):
         QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
     return time.perf_counter() - began
@@ -140,15 +137,15 @@ def redraw_seconds(window, **change) -> float:
 
 def heard_seconds(window, array) -> float:
     """From raising β to 1 in a pause until the loudspeaker's level has jumped."""
-    speakers, delays = array.record(), []
+    speakers, delays, tuning = array.record(), [], window.tabs["enhance"].tuning
     window.transport.hear("output")
     for _ in range(7):
-        window.tabs["enhance"].tuning.edit(oversubtraction=10.0, floor=0.0)
+        tuning.edit(oversubtraction=10.0, floor=0.0)
         window.transport.seek(25)
         window.studio.session.play()
         run_for(1.5)
         before = len(speakers())
-        window.tabs["enhance"].tuning.edit(floor=1.0)
+        tuning.edit(floor=1.0)
         run_for(0.8)
         power = np.convolve(speakers()[before:] ** 2, np.ones(80), "same")
         delays.append(np.argmax(power > 0.3 * np.median(power[-4000:])) / array.rate)
@@ -158,9 +155,10 @@ def heard_seconds(window, array) -> float:
 
 
 def responses(window, name: str, methods, array=None) -> None:
+    tuning = window.tabs["enhance"].tuning
     for method in methods:
-        window.tabs["enhance"].tuning.reset()
-        window.tabs["enhance"].tuning.choose_method(method)
+        tuning.reset()
+        tuning.choose_method(method)
         heard = (
             f"{1000 * heard_seconds(window, array):.0f}" if array and method == "tracking" else "–"
         )

@@ -33,6 +33,15 @@ def cannot_write(path: PathLike, reason: str | OSError) -> InputError:
     return InputError(f"Cannot write {path}: {reason}.")
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except FileExistsError:
+        raise cannot_write(folder, "it is a file, not a folder") from None
+    except OSError as error:
+        raise cannot_write(folder, error) from None
+
+
 def mark(size: int = 0) -> str:
     """The tag of an output of `size` bytes. An editor may keep the tag, but hardly the size.
 
@@ -132,9 +141,8 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
             shutil.copymode(target, temporary)
         temporary.replace(target)
     except InputError as error:
-        if str(temporary) not in str(error):
-            raise
-        raise InputError(str(error).replace(str(temporary), str(path))) from None
+        error.args = (str(error).replace(str(temporary), str(path)),)
+        raise
     except OSError as error:
         if isinstance(error, BrokenPipeError) or str(error.filename or temporary) != str(temporary):
             raise  # It is about some other file that the block used.

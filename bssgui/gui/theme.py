@@ -1,4 +1,4 @@
-"""Light and dark colours. Data colours come from Okabe and Ito's colour-blind-safe set."""
+"""Light and dark colours. Data colours are Okabe and Ito's (2008) colour-blind-safe set."""
 
 from dataclasses import dataclass
 

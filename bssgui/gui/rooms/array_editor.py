@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QGridLayout, QLabel, QLine
 
 from bssgui.audio.arrays import Array, presets, resolve_array, save_coordinates
 from bssgui.audio.coordinates import MAX_WIDTH, check_positions
-from bssgui.audio.output_file import cannot_write
+from bssgui.audio.output_file import make_folder, reporting
 from bssgui.core.errors import InputError
 from bssgui.core.settings import Knob
 from bssgui.gui.rooms.forms import Dialog, Form, choice, embolden
@@ -19,7 +19,6 @@ from bssgui.gui.theme import Theme
 from bssgui.gui.widgets.controls import button, described, side_by_side
 from bssgui.gui.widgets.side_panel import Scrolled
 from bssgui.gui.widgets.slider import NumberBox
-from bssgui.runtime.rooms.export import make_folder
 
 _SHAPES = {"linear": ("Line", "Spacing"), "circular": ("Circle", "Radius")}
 _UNKNOWN, _EDITED = "unknown", "edited"
@@ -260,15 +259,12 @@ class ArrayEditor(Dialog):
 
     def _delete(self) -> None:
         if (path := self._loaded) and self.confirm(f"Delete the array “{path.stem}”?"):
-            try:
+            with self.reporting(), reporting(path):
                 path.unlink(missing_ok=True)
-            except OSError as error:
-                self.say(str(cannot_write(path, error)), is_error=True)
-                return
-            self._list_kinds()
-            self._load_choice()
-            if path == self._current:  # Or the input would go on naming a file that is gone.
-                self.chosen.emit(None)
+                self._list_kinds()
+                self._load_choice()
+                if path == self._current:  # Or the input would go on naming a file that is gone.
+                    self.chosen.emit(None)
 
     def _save(self) -> Path | None:
         array, name = self._array(), self.name.text().strip()

@@ -145,10 +145,10 @@ class SceneEditor(Dialog):
 
     def _move(self, index: int, x: float, y: float) -> None:
         thing, (*_, z) = list(editing.things(self.source.layout).items())[index]
-        self.controls.edit_layout("drag", editing.move, thing, (x, y, z))
+        self.controls.edit("drag", editing.move, thing, (x, y, z))
 
     def _change_turns(self, number: int, turns: tuple[tuple[float, float], ...]) -> None:
-        self.controls.edit_layout("drag turn", editing.with_talker, number, turns=turns)
+        self.controls.edit("drag turn", editing.with_talker, number, turns=turns)
 
     def _restart(self) -> None:
         layout = SCENES[self.templates.currentData()].layout

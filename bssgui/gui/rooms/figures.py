@@ -10,8 +10,8 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication
 
 from bssgui.core.enhance.methods import METHODS
-from bssgui.gui.rooms.plan import tick_text, ticks
 from bssgui.gui.theme import LIGHT, Theme
+from bssgui.gui.widgets.axes import tick_text, ticks
 from bssgui.gui.widgets.figure import save_figure
 from bssgui.runtime.rooms.experiment_results import FIGURE_FILES, Results, mean
 from bssgui.scenes.paper import ANGLES, N_PERIODS, PERIOD_SECONDS, TURN_SECONDS, Conditions

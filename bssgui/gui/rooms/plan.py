@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent,
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bssgui.gui.theme import Theme
+from bssgui.gui.widgets.axes import tick_text, ticks
 
 _RADIUS = 12  # pixels
 _ARROWS = {
@@ -25,18 +26,6 @@ class Marker(NamedTuple):
     text: str
     colour: str
     caption: str = ""
-
-
-def ticks(low: float, high: float, most: float) -> list[float]:
-    """Round values from `low` to `high`, no more than about `most` of them."""
-    least = (high - low) / max(most, 1)
-    decade = 10.0 ** math.floor(math.log10(least))
-    step = next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= least)
-    return [n * step for n in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)]
-
-
-def tick_text(value: float) -> str:
-    return f"{value:g}".replace("-", "−")
 
 
 def write(painter: QPainter, centre: QPointF, text: str, colour: str) -> None:

@@ -6,8 +6,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from bssgui.gui.rooms.plan import Marker, Plan, tick_text, ticks, write
+from bssgui.gui.rooms.plan import Marker, Plan, write
 from bssgui.gui.theme import Theme
+from bssgui.gui.widgets.axes import tick_text, ticks
 from bssgui.gui.widgets.controls import described
 from bssgui.scenes.editing import Thing, things
 from bssgui.scenes.layout import Layout

@@ -52,7 +52,7 @@ class SceneControls(QWidget):
         self.overlap.changed.connect(self._arrange)
         self.duration = NumberBox(
             replace(LAYOUT_KNOBS["duration"], step=1.0),
-            partial(self.edit_layout, "duration", editing.with_duration),
+            partial(self.edit, "duration", editing.with_duration),
             decimals=1,
         )
         self.numbers = {
@@ -66,15 +66,15 @@ class SceneControls(QWidget):
         self.noise = choice("Sound", "What the ring and the noise sources play.", self._pick_noise)
         self.add_talker = button(
             "Add talker", "Another person, with a turn of their own.",
-            lambda: self.edit_layout("", editing.add_talker, VOICES),
+            lambda: self.edit("", editing.add_talker, VOICES),
         )  # fmt: skip
         self.add_noise = button(
             "Add noise", "A loudspeaker that plays noise from one place.",
-            lambda: self.edit_layout("", editing.add_noise_source),
+            lambda: self.edit("", editing.add_noise_source),
         )  # fmt: skip
         self.remove = button(
             "Remove", "Takes the selected talker or noise source out of the room.",
-            lambda: self.edit_layout("", editing.remove, self._thing),
+            lambda: self.edit("", editing.remove, self._thing),
         )  # fmt: skip
         column(
             self,
@@ -179,35 +179,29 @@ class SceneControls(QWidget):
                      self.angle, self.distance):  # fmt: skip
             self._form.rows.setRowVisible(each, each in shown)
 
-    def edit_layout(
-        self, name: str, change: Callable[..., Layout], *values: Any, **named: Any
-    ) -> None:
+    def edit(self, name: str, change: Callable[..., Layout], *values: Any, **named: Any) -> None:
         self.edited.emit(
             name, lambda old: replace(old, layout=change(old.layout, *values, **named))
         )
 
     def _set(self, name: str, value: float) -> None:
-        self.edit_layout(name, replace, **{name: value})
+        self.edit(name, replace, **{name: value})
 
     def _edit_talker(self, name: str, **changes: Any) -> None:
-        self.edit_layout(
-            f"{self._thing} {name}", editing.with_talker, self._thing.number, **changes
-        )
+        self.edit(f"{self._thing} {name}", editing.with_talker, self._thing.number, **changes)
 
     def _arrange(self) -> None:
-        self.edit_layout("turns", editing.arrange_turns, self.turn.value(), self.overlap.value())
+        self.edit("turns", editing.arrange_turns, self.turn.value(), self.overlap.value())
 
     def _resize(self, axis: int, side: float) -> None:
         size = [side if n == axis else old for n, old in enumerate(self._source.layout.size)]
-        self.edit_layout("size", editing.resize, tuple(size))
+        self.edit("size", editing.resize, tuple(size))
 
     def _rebuild_array(self) -> None:
         spec, count = self.shape.currentData(), round(self.count.value())
         if spec not in presets():
             spec += f":{self.spacing.value() / 100}"
-        self.edit_layout(
-            "array", lambda layout: editing.with_array(layout, array_offsets(spec, count))
-        )
+        self.edit("array", lambda layout: editing.with_array(layout, array_offsets(spec, count)))
 
     def _place(self, name: str, value: float) -> None:
         layout = self._source.layout
@@ -215,14 +209,12 @@ class SceneControls(QWidget):
         wanted = {"angle": layout.angle_of(now), "distance": layout.distance_of(now)}
         wanted |= {"height": now[2], name: value}
         x, y, _ = around(layout.centre, wanted["angle"], wanted["distance"])
-        self.edit_layout(
-            f"{self._thing} {name}", editing.move, self._thing, (x, y, wanted["height"])
-        )
+        self.edit(f"{self._thing} {name}", editing.move, self._thing, (x, y, wanted["height"]))
 
     def _type_turns(self) -> None:
         if self.turns.isModified() and self._thing.kind == "Talker":
             text, number = self.turns.text(), self._thing.number
-            self.edit_layout(
+            self.edit(
                 "", lambda old: editing.with_talker(old, number, turns=editing.parse_turns(text))
             )
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-from bssgui.audio.output_file import cannot_write, check_outputs, file_identity
+from bssgui.audio.output_file import check_outputs, file_identity, make_folder
 from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
 from bssgui.runtime.enhance.export import enhance_recording
@@ -34,10 +34,7 @@ def enhance_files(
     if report_folder and report_folder.suffix.lower() in (".json", ".csv", ".txt"):
         raise InputError(f"Each input gets its own report, so give a folder, not {report_folder}.")
     for each in filter(None, (folder, report_folder)):
-        try:
-            each.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise cannot_write(each, error) from None
+        make_folder(each)
     kept = {file_identity(path): path for path in (*paths, *protected)}
     cancelled = threading.Event()
 

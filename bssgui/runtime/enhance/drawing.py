@@ -13,7 +13,7 @@ from bssgui.core.synthesis import Synthesiser
 from bssgui.runtime.enhance.views import Detail
 from bssgui.runtime.session.tiles import Tile, make_share_tile, make_tile, speech_bins
 
-SECOND_ORDER = ("second-order speech", "second-order noise")
+_SECOND_ORDER = ("second-order speech", "second-order noise")
 
 
 class LayerPainter:
@@ -27,8 +27,12 @@ class LayerPainter:
     def tile(self, spectra: np.ndarray, first_frame: int) -> Tile:
         return make_tile(spectra[:, : self._n_bins], first_frame, self._framing, self._offset)
 
-    def step_tiles(self, step: Step, layers: Collection[str]) -> dict[str, Tile]:
-        """The layers that α and β do not change, and that need no more than this step."""
+    def step_tiles(self, block: list[Step], layers: Collection[str]) -> dict[str, Tile]:
+        """The layers that α and β do not change, for the last of a block's steps so far.
+
+        Once the block has ended, it is emptied for the next.
+        """
+        step = block[-1]
         paths = step.paths
         spectra = {"input": step.spectra[:, 0], "noise": step.reference}
         spectra["primary"] = paths.primary[:, 0]
@@ -38,12 +42,17 @@ class LayerPainter:
         if "mask" in layers:
             mask = self._gain(paths.noise_ratio[:, : self._n_bins], Settings.oversubtraction, 0)
             tiles["mask"] = make_share_tile(mask, paths.first_frame, self._framing, self._offset)
+        if end := step.block_end:
+            is_whole = block[0].paths.first_frame == end.first_frame
+            if is_whole and any(layer in layers for layer in _SECOND_ORDER):
+                tiles |= self._second_order_tiles(block, end.decision.second_order)
+            block.clear()
         return tiles
 
-    def second_order_tiles(self, block: Sequence[Step]) -> dict[str, Tile]:
+    def _second_order_tiles(
+        self, block: Sequence[Step], weights: np.ndarray | None
+    ) -> dict[str, Tile]:
         """The outputs that a whole block was scored on."""
-        end = block[-1].block_end
-        weights = end.decision.second_order if end else None
         if weights is None:
             outputs = [
                 np.concatenate([step.paths.primary[:, 0] for step in block]),
@@ -54,7 +63,7 @@ class LayerPainter:
             outputs = [apply_weights(each, spectra) for each in weights]
         return {
             layer: self.tile(output, block[0].paths.first_frame)
-            for layer, output in zip(SECOND_ORDER, outputs, strict=True)
+            for layer, output in zip(_SECOND_ORDER, outputs, strict=True)
         }
 
 

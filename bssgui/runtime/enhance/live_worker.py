@@ -10,12 +10,7 @@ import numpy as np
 from bssgui.core.enhance.pipeline import Progress
 from bssgui.core.enhance.settings import Settings
 from bssgui.core.enhance.spatial import Step
-from bssgui.runtime.enhance.drawing import (
-    SECOND_ORDER,
-    LayerPainter,
-    Sounds,
-    block_detail,
-)
+from bssgui.runtime.enhance.drawing import LayerPainter, Sounds, block_detail
 from bssgui.runtime.enhance.loudness import loudness, matching_gain
 from bssgui.runtime.enhance.stage import EnhanceStage
 from bssgui.runtime.enhance.views import (
@@ -159,14 +154,9 @@ class LiveEnhancement(Enhancement):
     def _draw(self, run: _Run, progress: Progress, request: EnhanceRequest) -> None:
         step = progress.step
         painter = LayerPainter(run.stage.splitter.method.settings, run.framing, run.start)
-        tiles = painter.step_tiles(step, request.layers)
-        tiles["output"] = painter.tile(progress.output.spectra, step.paths.first_frame)
         run.block.append(step)
-        if step.block_end:
-            whole = run.block[0].paths.first_frame == step.block_end.first_frame
-            if whole and not request.layers.isdisjoint(SECOND_ORDER):
-                tiles |= painter.second_order_tiles(run.block)
-            run.block = []
+        tiles = painter.step_tiles(run.block, request.layers)
+        tiles["output"] = painter.tile(progress.output.spectra, step.paths.first_frame)
         for layer, tile in tiles.items():
             self._strips[layer].append(tile)
 

@@ -13,11 +13,7 @@ import numpy as np
 from bssgui.core.enhance.noise_memory import NoiseShares
 from bssgui.core.enhance.settings import Settings
 from bssgui.core.enhance.spatial import BlockEnd, Paths, PathSplitter, Step
-from bssgui.runtime.enhance.drawing import (
-    SECOND_ORDER,
-    LayerPainter,
-    block_detail,
-)
+from bssgui.runtime.enhance.drawing import LayerPainter, block_detail
 from bssgui.runtime.enhance.views import Detail
 from bssgui.runtime.inputs.decode_cache import DecodeCache
 from bssgui.runtime.session.tiles import Tile
@@ -164,12 +160,8 @@ class SegmentedRun:
         block: list[Step] = []
         own = steps if self._cursor is None else steps[:-1]
         for step in own:
-            drawn = self.painter.step_tiles(step, layers)
             block.append(step)
-            if step.block_end:
-                if not layers.isdisjoint(SECOND_ORDER):
-                    drawn |= self.painter.second_order_tiles(block)
-                block = []
+            drawn = self.painter.step_tiles(block, layers)
             for layer in drawn.keys() & layers:
                 tiles[layer].append(drawn[layer])
         return Segment(

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bssgui.audio.output_file import cannot_write, check_outputs, mark, write_text
+from bssgui.audio.output_file import cannot_write, check_outputs, make_folder, mark, write_text
 from bssgui.core.enhance.settings import Settings
-from bssgui.runtime.rooms.export import make_folder
 from bssgui.runtime.storage.documents import (
     save_document,
     settings_to_fields,

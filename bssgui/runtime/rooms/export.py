@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from bssgui.audio.coordinates import save_coordinates
-from bssgui.audio.output_file import atomic_output, cannot_write, check_outputs, is_expendable
+from bssgui.audio.output_file import atomic_output, check_outputs, is_expendable, make_folder
 from bssgui.audio.writer import write_audio
 from bssgui.core.errors import InputError
 from bssgui.runtime.rooms.source import RoomSource
@@ -15,15 +15,6 @@ from bssgui.scenes.samples import SAMPLE_RATE
 
 SCENE_FILE, ARRAY_FILE = "scene.json", "array.csv"
 _OUTPUT_NAME = re.compile(r"(mix|speech|noise|talker\d)\.wav|array\.csv|scene\.json")
-
-
-def make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except FileExistsError:
-        raise cannot_write(folder, "it is a file, not a folder") from None
-    except OSError as error:
-        raise cannot_write(folder, error) from None
 
 
 def _earlier_outputs(folder: Path) -> set[str]:
