@@ -35,7 +35,7 @@ class AudioReader:
             self.rate: int = self._decoders[0].rate
             self.n_channels: int = sum(decoder.n_channels for decoder in self._decoders)
             lengths = [decoder.n_samples for decoder in self._decoders]
-            self.n_samples = None if None in lengths else min(n or 0 for n in lengths)
+            self.n_samples = None if None in lengths else max(n or 0 for n in lengths)
             self._check()
             self._stack = stack.pop_all()
 
@@ -79,15 +79,20 @@ class AudioReader:
             yield from streams[0]
             return
         held = [np.empty((0, 1), np.float32)] * len(streams)
+        ended: set[Path] = set()
         while True:
             held = [h if len(h) else next(s, h) for h, s in zip(held, streams, strict=True)]
-            if not (n := min(map(len, held))):
+            if not (n := min(filter(None, map(len, held)), default=0)):
                 break
-            yield np.hstack([piece[:n] for piece in held])
+            ended |= {path for path, piece in zip(self.paths, held, strict=True) if not len(piece)}
+            silence = np.zeros((n, 1), np.float32)
+            yield np.hstack([piece[:n] if len(piece) else silence for piece in held])
             held = [piece[n:] for piece in held]
-        if any(map(len, held)):
-            shortest = self.paths[[len(piece) for piece in held].index(0)]
-            self.messages.append(f"The files differ in length, so all end where {shortest} does.")
+        self.messages += [
+            f"{path} ends before the other files, so its channel is silent from there."
+            for path in self.paths
+            if path in ended
+        ]
 
     def close(self) -> None:
         self._stack.close()

@@ -88,6 +88,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.inputs and any(option is not None for option in live_options):
         raise InputError("--seconds, --device-channels and --device-rate go with --device.")
 
+    from bssgui.audio.writer import OUTPUT_SUFFIXES
     from bssgui.runtime.inputs.microphones import Wiring
     from bssgui.runtime.storage.documents import load_preset
 
@@ -105,6 +106,10 @@ def run(arguments: argparse.Namespace) -> int:
         return _many_files(arguments, wiring, settings, protected)
     inputs = [*arguments.inputs, arguments.speech, arguments.noise, *protected]
     check_outputs([output, arguments.report], inputs, arguments.overwrite)
+    if arguments.report and arguments.report.suffix.lower() in OUTPUT_SUFFIXES:
+        raise InputError(
+            f"A report is text, so name it .json, .csv or .txt, not {arguments.report}."
+        )
     (_one_file if arguments.inputs else _from_device)(arguments, wiring, settings)
     return 0
 

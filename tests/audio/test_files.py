@@ -98,7 +98,8 @@ def test_mono_files_open_together(tmp_path):
     for path, channel, length in zip(paths, audio.T, (20000, 20000, 19000), strict=True):
         write_audio(path, channel[:length], 8000)
     found, messages = read_with_messages(paths)
-    assert np.allclose(found, audio[:19000], atol=1e-6)
+    audio[19000:, 2] = 0
+    assert np.allclose(found, audio, atol=1e-6)
     assert "3.wav" in messages
     write_audio(paths[2], audio[:, 2], 16000)
     with pytest.raises(InputError, match="16000 Hz"):

@@ -32,7 +32,7 @@ def take(folder):
     [
         ("enhance take.flac -o .", "take.wav"),
         ("enhance take.flac -o a.wav", "a.wav"),
-        ("enhance take.flac -o a.wav --report c.wav", "c.wav"),
+        ("enhance take.flac -o a.wav --report c.json", "c.json"),
         ("enhance take.flac -o a.wav --report c.csv", "c.csv"),
         ("enhance take.flac -o a.wav --k-th 0 --report c.txt", "c.txt"),
         ("separate take.flac -o a.flac --online", "a.flac"),
@@ -64,6 +64,12 @@ def test_an_output_is_the_users_once_it_is_edited_or_if_it_is_raw(suffix):
     write_audio(path, MIX, 8000, raw=True)
     with pytest.raises(InputError, match="--overwrite"):
         check_outputs([path])
+
+
+def test_a_report_does_not_replace_even_our_own_audio(capsys):
+    write_audio("c.wav", MIX, 8000)
+    assert main(["enhance", "take.flac", "-o", "a.wav", "--report", "c.wav"]) == 1
+    assert "A report is text" in capsys.readouterr().err and len(read_audio("c.wav")[0])
 
 
 def test_not_even_overwrite_replaces_an_input(capsys):

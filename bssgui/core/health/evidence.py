@@ -72,6 +72,8 @@ class Survey(NamedTuple):
     """Any trace of `steady` or of static."""
     deaf: np.ndarray
     """Much quieter, and what there is is unrelated."""
+    is_calm: np.ndarray
+    """Every channel agrees with another, and none is a copy, steady, uneven or deaf."""
     gain: np.ndarray
     """By how much k is louder in the sound that both hear, at least 1."""
     floor: np.ndarray
@@ -97,18 +99,20 @@ class Comparer:
         past = _SURVEY_FRAMES - BLOCK_FRAMES
         self._spectra = np.zeros((past, n_channels, *self._bins.shape), np.complex64)
         self._bands = np.full((past, n_channels, len(self._starts)), np.nan)
-        self._peak = np.zeros(n_channels)
+        self._peak, self._n_frames = np.zeros(n_channels), 0
         unknown = np.full((1, n_channels), np.nan)
         self._known = [np.full((1, n_channels, n_channels), np.nan), unknown, unknown]
 
-    def push(self, samples: np.ndarray) -> Iterator[tuple[Frame | None, Survey | None]]:
-        """For each frame that `(n, n_channels)` completes: what stands out, if anything does,
-        and a survey if the frame ends a block."""
+    def push(self, samples: np.ndarray) -> Iterator[tuple[int, Frame | None, Survey | None]]:
+        """The frames of `(n, n_channels)` in which something stands out, or a block ends.
+
+        Each comes as the number of frames so far, what stands out, and the block's survey.
+        """
         spectra = self._analyser.push(samples)[..., : self._n_bins]
         if not len(spectra):
             return
-        power = np.square(np.abs(spectra), dtype=float)
-        bands = np.add.reduceat(power, self._starts, axis=2)
+        power = np.square(np.abs(spectra))
+        bands = np.add.reduceat(power, self._starts, axis=2).astype(float)
         # Rounding leaves this much of a constant in the other bins.
         bands[bands.sum(axis=2) <= 1e-12 * power[..., 0]] = 0
         n_waiting = len(self._bands) - (_SURVEY_FRAMES - BLOCK_FRAMES)
@@ -127,13 +131,16 @@ class Comparer:
         stands_out = (frames.leads | (frames.static > 0)).any(axis=(1, 2)) | frames.faint.any(
             axis=(1, 2)
         )
-        for t, (block, place) in enumerate(zip(blocks.tolist(), places.tolist(), strict=True)):
+        ends_block = places == BLOCK_FRAMES - 1
+        for t in np.flatnonzero(stands_out | ends_block).tolist():
             yield (
-                Frame(*(each[t] for each in frames)) if stands_out[t] else None,
-                Survey(*(each[block] for each in surveys))
-                if surveys and place == BLOCK_FRAMES - 1
+                self._n_frames + t + 1,
+                Frame(*[each[t] for each in frames]) if stands_out[t] else None,
+                Survey(*[each[blocks[t]] for each in surveys])
+                if surveys and ends_block[t]
                 else None,
             )
+        self._n_frames += len(bands)
 
     def _frames(
         self,
@@ -184,14 +191,14 @@ class Comparer:
         done = len(bands) * BLOCK_FRAMES
         self._bands, self._spectra = self._bands[done:], self._spectra[done:]
 
-        spectra = np.moveaxis(spectra, 1, 3).astype(complex)  # block, band, bin, channel, frame
+        spectra = np.moveaxis(spectra, 1, 3).copy()  # block, band, bin, channel, frame
         cross = spectra @ spectra.conj().swapaxes(3, 4)
         own = np.einsum("...kk->...k", cross).real + _TINY
         mine, theirs, shared = own[..., None], own[..., None, :], np.abs(cross)
         both = mine + theirs
         copies = (cross.real > (0.5 - _COPY_RESIDUAL) * both).all(axis=(1, 2))
         agreement = (2 * shared[:, _LOW].sum(axis=2) / both[:, _LOW].sum(axis=2)).mean(axis=1)
-        coherence = (shared**2 / theirs).sum(axis=2) / mine.sum(axis=2)
+        coherence = (shared * (shared / theirs)).sum(axis=2) / mine.sum(axis=2)
 
         mean = np.nanmean(bands, axis=3).swapaxes(1, 2)  # block, band, channel
         least = bands.min(axis=3).swapaxes(1, 2)  # Not a number until the survey is full.
@@ -213,7 +220,12 @@ class Comparer:
         deaf = _exceeds(low, _LEAD * low).swapaxes(1, 2) & (low_coherence < _INCOHERENT)
         steady, uneven = (lone & foreign).any(axis=1), (above & foreign).any(axis=1)
         agrees = (agreement > _AGREEMENT) & ~copies
-        return Survey(agrees, copies, steady, drowns, uneven, deaf, gain, floor, total, scale)
+        others = ~np.eye(agrees.shape[1], dtype=bool)
+        is_odd = (steady | uneven | deaf | (copies & others)).any(axis=(1, 2))
+        is_calm = (agrees & others).any(axis=2).all(axis=1) & ~is_odd
+        return Survey(
+            agrees, copies, steady, drowns, uneven, deaf, is_calm, gain, floor, total, scale
+        )
 
 
 def _exceeds(mine: np.ndarray, theirs: np.ndarray, gain: np.ndarray | float = 1) -> np.ndarray:

@@ -60,26 +60,31 @@ class HealthWatch:
         self._static, self._n_voiced, self._well_for = np.zeros((3, n_channels))
         self._n_failures = np.zeros(n_channels)
         self._static_at = 0
+        self._is_settled = False  # Whether another calm survey would change nothing.
         self._unheard_until = np.zeros(n_channels, int)
         self.late_starts: dict[int, int] = {}
         """Microphones that proved to have been dead, and not just unspoken to, until a sample."""
-        self.verdict = self._verdict()
+        self.verdict, self._last_state = self._verdict(), self._state()
 
     def push(self, samples: np.ndarray) -> list[Verdict]:
         """Hear `(n, n_channels)`. Returns each change that it brings, from the next sample on."""
         changes = []
-        for frame, survey in self._comparer.push(samples):
-            self._n_frames += 1
+        for n_frames, frame, survey in self._comparer.push(samples):
+            self._n_frames = n_frames
             if frame:
                 self._hear(frame)
             if survey:
                 self._review(survey)
-            if frame or survey:
-                new, old = self._verdict(), self.verdict
+            if (state := self._state()) != self._last_state:
+                self._last_state, new, old = state, self._verdict(), self.verdict
                 if new != replace(old, start=new.start):
                     changes.append(new)
                     self.verdict = new
         return changes
+
+    def _state(self) -> tuple[bytes, ...]:
+        """Much quicker to make and compare than a verdict."""
+        return self._good.tobytes(), self._mixed_in.tobytes(), self._has_voice.tobytes()
 
     def _verdict(self) -> Verdict:
         first = self._faults.index(None)
@@ -89,6 +94,7 @@ class HealthWatch:
         return Verdict(self._n_frames * self._comparer.hop, tuple(self._faults), reference, voices)
 
     def _hear(self, frame: Frame) -> None:
+        self._is_settled = False
         self._well_for[frame.silent | frame.fell] = 0
         gone = self._good & self._in_array & (frame.silent | frame.fell)
         if gone.any():
@@ -131,6 +137,8 @@ class HealthWatch:
     def _review(self, survey: Survey) -> None:
         peers = self._others & self._good
         self._agrees = survey.agrees & peers
+        if survey.is_calm and self._is_settled:
+            return
         agrees = self._agrees.any(axis=1)
         self._is_uneven = _against_all(survey.uneven, peers)
         if self._has_voice.sum() < 2:  # Once two people have a channel each, that stays so.
@@ -155,6 +163,7 @@ class HealthWatch:
         )
         if not self._good.all():
             self._try_again(survey, agrees)
+        self._is_settled = survey.is_calm and not (self._n_failures.any() or self._mixed_in.any())
 
     def _try_again(self, survey: Survey, agrees: np.ndarray) -> None:
         peers = self._others & self._good
