@@ -39,6 +39,20 @@ def test_two_channels_can_fail_together(fault, start):
     assert verdicts(audio)[-1].good == (2, 3)
 
 
+@pytest.mark.parametrize("room", ["hum", "rain"])
+@pytest.mark.parametrize("channel", [0, 1])
+def test_a_channel_that_goes_deaf_does_not_condemn_the_one_that_hears_the_room(room, channel):
+    audio = station()[0][: 8 * RATE, :2]
+    steady = FAULTS["buzz" if room == "hum" else "static"](audio[:, 0]) - audio[:, 0] * (
+        room == "hum"
+    )
+    audio = audio + steady[:, None] * [1, 0.9] / 2
+    audio[2 * RATE :, channel] = FAULTS["static"](audio[2 * RATE :, channel])[::-1] / 14
+    found = verdicts(audio)
+    assert all(1 - channel in verdict.good for verdict in found)
+    assert 1 - channel in found[-1].reference or channel
+
+
 def test_beside_loud_static_the_only_good_channel_is_not_called_dead():
     audio = station()[1][:, :2] + 1e-5 * station()[0][:, :2]
     audio[:, 0] = 40 * FAULTS["static"](audio[:, 0])

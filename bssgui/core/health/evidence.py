@@ -36,6 +36,7 @@ _FAINT, _LEAD, _CHANGE = _ratio(20), _ratio(12), _ratio(10)
 _AUDIBLE, _HARMFUL = _ratio(-20), _ratio(-10)  # Against all that another channel holds.
 _PAUSE, _TRACE = _ratio(-15), _ratio(-40)
 _FALL_FRAMES = 4
+_LIVELIER_DB = 0.7
 _AGREEMENT, _COHERENT, _INCOHERENT = 0.6, 0.5, 0.3
 _COPY_RESIDUAL = 1e-4
 _LEAST_TREBLE_SHARE, _LEAST_PERIODICITY, _SAME_WAVEFORM = 0.15, 0.65, 0.3
@@ -66,6 +67,8 @@ class Survey(NamedTuple):
     copies: np.ndarray
     steady: np.ndarray
     """In some band, an unbroken sound that the other channel lacks: hum, buzz or hiss."""
+    hears_room: np.ndarray
+    """The other channel is known to work."""
     drowns: np.ndarray
     """The other channel has had sounds of its own, and these are little above this one's floor."""
     uneven: np.ndarray
@@ -219,12 +222,29 @@ class Comparer:
         drowns = _exceeds(least.sum(axis=1), _AUDIBLE * peak) & (peak > 0)[:, None]
         deaf = _exceeds(low, _LEAD * low).swapaxes(1, 2) & (low_coherence < _INCOHERENT)
         steady, uneven = (lone & foreign).any(axis=1), (above & foreign).any(axis=1)
+        # A channel that has gone deaf lacks every steady sound, so a witness must show that it
+        # hears the room: by sharing some sound, or by coming and going more than the accused.
+        lately = bands[..., BLOCK_FRAMES:][:, :, _SPEECH].sum(axis=2) + _TINY
+        swing = 10 * np.log10(lately).std(axis=2)
+        livelier = _exceeds(swing, swing + _LIVELIER_DB).swapaxes(1, 2)
+        hears_room = livelier | (coherence > _COHERENT).any(axis=1)
         agrees = (agreement > _AGREEMENT) & ~copies
         others = ~np.eye(agrees.shape[1], dtype=bool)
         is_odd = (steady | uneven | deaf | (copies & others)).any(axis=(1, 2))
         is_calm = (agrees & others).any(axis=2).all(axis=1) & ~is_odd
         return Survey(
-            agrees, copies, steady, drowns, uneven, deaf, is_calm, gain, floor, total, scale
+            agrees,
+            copies,
+            steady,
+            hears_room,
+            drowns,
+            uneven,
+            deaf,
+            is_calm,
+            gain,
+            floor,
+            total,
+            scale,
         )
 
 

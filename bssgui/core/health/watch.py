@@ -1,5 +1,6 @@
 """Deciding from the evidence which channels to use."""
 
+from collections import deque
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -17,6 +18,7 @@ _NARROW_LEAD_WEIGHT = 0.25  # A head's shadow can give that much for a moment.
 # A channel comes back after this long in good order, which is longer if it has failed before.
 _TRIAL_SECONDS = np.array([1.0, 8.0, 20.0])
 _PARDON_SECONDS = 60  # Each such time in use wipes out one failure.
+_FLOOR_RISE, _SUNK = 1.05, 4.0  # As ratios of power, the first for each block.
 _BLOCK_SECONDS = BLOCK_FRAMES * FRAME_SECONDS
 
 
@@ -60,6 +62,9 @@ class HealthWatch:
         self._static, self._n_voiced, self._well_for = np.zeros((3, n_channels))
         self._n_failures = np.zeros(n_channels)
         self._static_at = 0
+        self._floors: deque[np.ndarray] = deque(maxlen=4)  # The oldest predates a new fault.
+        self._quietest = np.full(n_channels, np.nan)
+        self._has_sunk = np.zeros(n_channels, bool)
         self._is_settled = False  # Whether another calm survey would change nothing.
         self._unheard_until = np.zeros(n_channels, int)
         self.late_starts: dict[int, int] = {}
@@ -116,6 +121,7 @@ class HealthWatch:
             strength = np.where(peers, frame.static, 3).min(axis=1) * peers.any(axis=1)
             alone = peers.sum(axis=1) == 1
             weight = np.where(alone, _LONE_WITNESS_WEIGHTS[strength] * self._in_array, strength > 0)
+            weight *= ~_against_all(self._has_sunk[None], peers)
             weight *= ~alone | (strength > 1) | self._is_uneven
             weight *= (self._in_array | self._outvoted(peers)) & ~self._has_voice
             self._static *= _STATIC_FADE ** (self._n_frames - self._static_at)
@@ -137,6 +143,7 @@ class HealthWatch:
     def _review(self, survey: Survey) -> None:
         peers = self._others & self._good
         self._agrees = survey.agrees & peers
+        self._follow_floors(survey)
         if survey.is_calm and self._is_settled:
             return
         agrees = self._agrees.any(axis=1)
@@ -153,17 +160,29 @@ class HealthWatch:
             unheard = self._good & _against_all(survey.deaf, peers)
             self._unheard_until[unheard] = self._n_frames * self._comparer.hop
             peers &= ~survey.deaf.T | agrees | survey.drowns
-            lone = _against_all(survey.steady & (survey.drowns | self._in_array[:, None]), peers)
+            credible = survey.hears_room & (survey.drowns | self._in_array[:, None])
+            lone = _against_all(survey.steady & credible, peers)
             noisy = lone | (self._outvoted(survey.steady & peers) & ~agrees)
             self._condemn(noisy & ~self._has_voice, Fault.NOISY)
-            self._condemn(self._outvoted(survey.deaf & peers) & ~self._has_voice, Fault.DEAD)
+            sunk = self._has_sunk & _against_all(survey.deaf & credible & ~self._has_sunk, peers)
+            deaf = sunk | self._outvoted(survey.deaf & peers)
+            self._condemn(deaf & ~self._has_voice, Fault.DEAD)
             self._condemn((np.tril(survey.copies, -1) & self._good).any(axis=1), Fault.COPY)
         self._n_failures = (self._n_failures - self._good * _BLOCK_SECONDS / _PARDON_SECONDS).clip(
             0
         )
         if not self._good.all():
             self._try_again(survey, agrees)
-        self._is_settled = survey.is_calm and not (self._n_failures.any() or self._mixed_in.any())
+        self._is_settled = bool(survey.is_calm) and not (
+            self._n_failures.any() or self._mixed_in.any()
+        )
+
+    def _follow_floors(self, survey: Survey) -> None:
+        """A channel that has sunk below the room's quietest is no witness of static."""
+        self._floors.append(survey.floor)
+        if survey.is_calm and self._floors[0].all():
+            self._quietest = np.fmin(self._floors[0], _FLOOR_RISE * self._quietest)
+        self._has_sunk = _SUNK * survey.floor < self._quietest
 
     def _try_again(self, survey: Survey, agrees: np.ndarray) -> None:
         peers = self._others & self._good
