@@ -67,12 +67,12 @@ class Exhibit(QWidget):
         for panel in self.scatter, self.board, self.curves, self.small, self.grid:
             panel.apply_theme(theme)
 
-    def show_sketch(self, sketch: Sketch) -> None:
+    def show_sketch(self, sketch: Sketch, with_figures: bool = True) -> None:
         has_scores, of_pictures = "scores" in sketch.layers, sketch.mixture.pictures is not None
         self._arrange(has_scores, bool(sketch.shadows), bool(sketch.small), of_pictures)
         self.scatter.show_sketch(sketch)
         self.grid.show_sketch(sketch)
-        if has_scores:
+        if has_scores and with_figures:
             self.board.show_sketch(sketch)
         if sketch.shadows:
             self.curves.show_sketch(sketch)

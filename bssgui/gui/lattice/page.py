@@ -37,6 +37,7 @@ from bssgui.gui.lattice.unmixer import UnmixerControls
 from bssgui.gui.theme import Theme
 from bssgui.runtime.lattice.diagram import Handle
 from bssgui.runtime.lattice.dragging import with_axis, with_viewpoint
+from bssgui.runtime.lattice.lectern import Lectern
 from bssgui.runtime.lattice.lessons import MOVE_SECONDS
 from bssgui.runtime.lattice.readouts import readout
 from bssgui.runtime.lattice.sketch import Sketch, SketchRequest, is_moving
@@ -61,6 +62,8 @@ class LatticePage(QWidget):
         self._feed: Session | None = None
         self._feed_seen: object = None
         self._stale = self._asking = self._rested = False
+        self._newest_move: tuple[Handle, np.ndarray] | None = None
+        self._n_shown = 0
         self._before_drag = self._last = model.value
         self._start = model.state  # of the move from one step to the next
         self._move = QVariantAnimation(self, duration=round(1000 * MOVE_SECONDS))
@@ -217,17 +220,23 @@ class LatticePage(QWidget):
 
     def _release(self) -> None:
         """However long it paused, a drag is one step to undo."""
-        dragged, self.model.value = self.model.value, self._before_drag
+        dragged, self.model.value = self._moved(), self._before_drag
         self.model.adopt(dragged)
-        self._refresh()
+        self.model.put(dragged)  # A drag back to its start is no step, but is still to be shown.
 
-    def _move_axis(self, handle: Handle, vector: np.ndarray) -> None:
-        assert self.sketch
-        moved = self.model.value.changed(**with_axis(self.model.state, self.sketch, handle, vector))
+    def _move_axis(self, handle: Handle, by: np.ndarray) -> None:
+        """A mouse reports more often than a screen can show, so only its newest move counts."""
+        self._newest_move = handle, by
         if self.exhibit.scatter.is_gripped:
-            self.model.put(moved)
+            self._refresh()
         else:
-            self.model.adopt(moved, "arrow keys")
+            self.model.adopt(self._moved(), "arrow keys")
+
+    def _moved(self) -> Lectern:
+        move, self._newest_move = self._newest_move, None
+        if not (move and self.sketch):
+            return self.model.value
+        return self.model.value.changed(**with_axis(self.model.state, self.sketch, *move))
 
     def _turn_space(self, right: float, down: float) -> None:
         self.model.put(self.model.value.changed(**with_viewpoint(self.model.state, right, down)))
@@ -250,7 +259,10 @@ class LatticePage(QWidget):
 
     def _ask(self) -> None:
         if not self._asking and self._stale and self.isVisible():
-            self._stale, self._asking = False, True
+            self._asking = True
+            if self._newest_move:
+                self.model.put(self._moved())
+            self._stale = False
             self._worker.ask(self._request(hurried=not self._rested))
 
     def _show_sketch(self, sketch: Sketch | None) -> None:
@@ -261,9 +273,14 @@ class LatticePage(QWidget):
             self._ask()  # The next one is made while this one is painted.
         if sketch:
             self.sketch = sketch
-            for panel in self.exhibit, self.unmixer, self.inputs, self.listening:
+            self._n_shown += 1
+            # Nobody reads numbers at 60 a second, and they cost as much to paint as the plot.
+            with_figures = not self._asking or self._n_shown % 3 == 0
+            self.exhibit.show_sketch(sketch, with_figures)
+            for panel in self.unmixer, self.inputs, self.listening:
                 panel.show_sketch(sketch)
-            self.numbers.say(readout(sketch))
+            if with_figures:
+                self.numbers.say(readout(sketch))
             self.bar.offer_hand(sketch.n_sources <= 3)
             if sketch.pending and not (self._stale or self._asking):
                 self._rest.start()

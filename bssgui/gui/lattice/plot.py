@@ -123,7 +123,8 @@ class DiagramPlot(pg.PlotWidget):
 
     def look_at(self, view: Viewport) -> None:
         (left, bottom), (right, top) = view.corners.tolist()
-        self.box.setRange(QRectF(left, bottom, right - left, top - bottom), padding=0)
+        if (wanted := QRectF(left, bottom, right - left, top - bottom)) != self.box.targetRect():
+            self.box.setRange(wanted, padding=0)
 
     def show_legend(self, layers: frozenset[str]) -> None:
         if (layers, self._looks) == self._legend_shows:

@@ -31,7 +31,7 @@ class ScatterPlot(DiagramPlot):
     gripped = Signal()
     released = Signal()
     axis_moved = Signal(object, object)
-    """A handle, and its new vector."""
+    """A handle, and its move in the plane."""
     turned = Signal(float, float)
     """Pixels rightwards and downwards."""
     zoomed = Signal(object)
@@ -200,7 +200,7 @@ class ScatterPlot(DiagramPlot):
         return nearest if nearest and distance(nearest) < _REACH else None
 
     def _move(self, handle: Handle, by: np.ndarray) -> None:
-        self.axis_moved.emit(handle, handle.vector + handle.lift @ by)
+        self.axis_moved.emit(handle, by)
 
     def _point_at(self, pointer: QPointF | None) -> None:
         self._pointer, shapes = pointer, Qt.CursorShape

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -84,9 +84,7 @@ class Solution:
             axes = state.hand_axes(len(covariance))
         if _is_singular(axes):
             return Answer(doubt="These axes lack a direction, so they cannot unmix: part them.")
-        mixing = axes * spreads(np.linalg.inv(axes), covariance)
-        # These keep their own order: result 1 belongs to axis 1, however it is dragged.
-        return self._scored(Answer(mixing, printed=mixing / abs(mixing).max(axis=0)))
+        return self._as_given(axes * spreads(np.linalg.inv(axes), covariance))
 
     def _run_fastica(self, iteration: int | None) -> tuple[Estimate, str]:
         """scikit-learn's, with its defaults. The seed makes an early stop a step of one run."""
@@ -111,20 +109,22 @@ class Solution:
             return Answer(doubt=estimate.doubt)
         if truth is None:
             return Answer(mixing, estimate.doubt, mixing / abs(mixing).max(axis=0), note=note)
-        return self._scored(
-            Answer(aligned(mixing, truth), estimate.doubt, matched(mixing, truth), note=note)
-        )
+        mixing = aligned(mixing, truth)
+        return Answer(mixing, estimate.doubt, matched(mixing, truth), *self._scores(mixing), note)
 
-    def _scored(self, answer: Answer) -> Answer:
-        mixing, truth = answer.mixing, self._truth
-        if mixing is None or truth is None or self.mixture.delayed:
-            return answer
-        levels = None
-        if not self.mixture.aligned:
-            # From the order of the true axes to that of the results.
-            order = abs(np.linalg.solve(aligned(mixing, truth), mixing)).argmax(axis=0)
-            levels = crosstalk(mixing, truth)[order]
-        return replace(answer, error=amari_error(mixing, truth), crosstalk=levels)
+    def _as_given(self, mixing: np.ndarray) -> Answer:
+        """Result 1 belongs to axis 1, however that is dragged."""
+        error, levels = self._scores(mixing)
+        if levels is not None and self._truth is not None:
+            levels = levels[abs(np.linalg.solve(aligned(mixing, self._truth), mixing)).argmax(0)]
+        return Answer(mixing, None, mixing / abs(mixing).max(axis=0), error, levels)
+
+    def _scores(self, mixing: np.ndarray) -> tuple[float | None, np.ndarray | None]:
+        """The error, and the crosstalk in the order of the true axes."""
+        if (truth := self._truth) is None or self.mixture.delayed:
+            return None, None
+        levels = None if self.mixture.aligned else crosstalk(mixing, truth)
+        return amari_error(mixing, truth), levels
 
     @cached_property
     def _truth(self) -> np.ndarray | None:

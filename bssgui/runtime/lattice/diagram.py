@@ -27,7 +27,11 @@ class Handle:
     index: int
     place: np.ndarray
     vector: np.ndarray
-    lift: np.ndarray  # from a move in the plane to the least change of `vector` that makes it
+    matrix: np.ndarray  # from that space to the plane
+
+    def moved(self, by: np.ndarray) -> np.ndarray:
+        """The nearest vector whose place is so much further on."""
+        return self.vector + np.linalg.pinv(self.matrix) @ by
 
 
 @dataclass
@@ -104,9 +108,10 @@ class Pen:
     def handles(self, layer: str, role: str, vectors: np.ndarray, names: list[str]) -> None:
         self.stroke(Ink(role, 17, "dots"), vectors)
         self.stroke(Ink("plot", 10, "dots"), vectors)
-        lift = np.linalg.pinv(self.matrix)
         for index, (vector, name) in enumerate(zip(vectors, names, strict=True)):
-            self.diagram.handles.append(Handle(layer, index, self.place(vector), vector, lift))
+            self.diagram.handles.append(
+                Handle(layer, index, self.place(vector), vector, self.matrix)
+            )
             self.label(name, role, vector, -1.1)
 
     def _is_free(self, place: np.ndarray) -> bool:

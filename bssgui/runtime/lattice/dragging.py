@@ -15,10 +15,11 @@ _DEGREES_A_PIXEL = 0.4
 
 
 def with_axis(
-    state: LatticeState, sketch: Sketch, handle: Handle, vector: np.ndarray
+    state: LatticeState, sketch: Sketch, handle: Handle, by: np.ndarray
 ) -> dict[str, Any]:
-    """The changes that put the axis of `handle` along `vector`."""
+    """The changes that move `handle` so far in the plane."""
     mixture, fit, index = sketch.mixture, sketch.solution.fit, handle.index
+    vector = handle.moved(by)
     recipe, count = state.choice.recipe, len(vector)
     if handle.layer == "truth":
         if (
