@@ -8,7 +8,12 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-PARTS = {"bssgui": "bssgui", "resources": "bssgui/resources", "sample_data": "bssgui/sample_data"}
+PARTS = {
+    "bssgui": "bssgui",
+    "docs": "bssgui/docs",
+    "resources": "bssgui/resources",
+    "sample_data": "bssgui/sample_data",
+}
 PROGRAM = """
 import bssgui
 from bssgui.gui.shell.display import make_application

@@ -178,6 +178,7 @@ class LatticePage(QWidget):
         for signal in self.exhibit.resized, self._move.valueChanged, self._move.finished:
             signal.connect(self._refresh)
         self.inputs.cell_fold.button.clicked.connect(self._refresh)
+        self.controls.clicked.connect(self._fit_side)
         self._soon.timeout.connect(self._ask)
         self._rest.timeout.connect(lambda: self._refresh(rested=True))
         self._delivered.connect(self._show_sketch)
