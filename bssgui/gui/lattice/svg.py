@@ -8,7 +8,7 @@ import re
 from xml.etree import ElementTree
 
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QPoint
+from PySide6.QtCore import QBuffer, QPoint, QPointF
 from PySide6.QtGui import QPainter, QTransform
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsView, QWidget
@@ -52,7 +52,8 @@ def _add_clip(root: ElementTree.Element, widget: QWidget) -> None:
 
 def _flatten(group: ElementTree.Element, matrix: QTransform) -> None:
     def in_pixels(pair: re.Match[str]) -> str:
-        return "{:.2f},{:.2f}".format(*matrix.map(float(pair[1]), float(pair[2])))
+        place = matrix.map(QPointF(float(pair[1]), float(pair[2])))
+        return f"{place.x():.2f},{place.y():.2f}"
 
     transform = group.attrib.pop("transform")
     group.set("clip-path", "url(#plots)")
