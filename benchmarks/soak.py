@@ -4,6 +4,7 @@ import argparse
 import multiprocessing
 import os
 import tempfile
+import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -80,10 +81,10 @@ def soak(window, folder: Path, minutes: float, n_channels: int, rate: int, low_d
         live.record(raw, live.heard, overwrite=True)
         began, dropouts, frames = live.duration, studio.monitor.dropouts, timeline.n_frames
         for part in range(1, 7):
-            since = live.duration
+            since = time.monotonic()
             run_until(lambda end=began + 10 * minutes * part: live.duration > end, 9999, step=0.5)
             delay = round_trip(array)
-            rate_of_frames = (timeline.n_frames - frames) / (live.duration - since)
+            rate_of_frames = (timeline.n_frames - frames) / (time.monotonic() - since)
             frames = timeline.n_frames
             print(
                 f"| {minutes * part / 6:.1f} | {psutil.Process().memory_info().rss / 1e6:.0f} "
