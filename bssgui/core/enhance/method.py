@@ -55,6 +55,8 @@ class Method(ABC):
 
     default_rate: ClassVar[int]
     block_seconds: ClassVar[float]
+    removes_bursts: ClassVar[bool] = False
+    """Whether its gain tells clatter from speech, so that a loud bin which it keeps is speech."""
     learner: Learner = InlineLearner()
 
     def __init__(

@@ -34,8 +34,8 @@ class NoiseShares:
 class NoiseMemory:
     """The spatial covariance of the latest blocks without speech."""
 
-    def __init__(self, framing: Framing) -> None:
-        self._framing = framing
+    def __init__(self, framing: Framing, removes_bursts: bool) -> None:
+        self._framing, self._removes_bursts = framing, removes_bursts
         self._frames: list[np.ndarray] = []
         self._covariance: np.ndarray | None = None
         self._seconds = 0.0
@@ -51,11 +51,12 @@ class NoiseMemory:
             return None
         totals = np.empty((len(spectra), 4))
         at_microphone = self._covariance[0, :1].real.copy()
-        _, totals[:, :2] = self._noise_in(spectra[:, 0], at_microphone, _NOISE_CREST)
+        _, totals[:, :2] = _noise_in(spectra[:, 0], at_microphone, _NOISE_CREST, self._burstiness)
         in_reference = self._passed(filters.reference)
-        _, totals[:, 2:] = self._noise_in(reference, in_reference, _NOISE_CREST)
+        _, totals[:, 2:] = _noise_in(reference, in_reference, _NOISE_CREST, self._burstiness)
         in_primary = self._passed(filters.primary)
-        noise, _ = self._noise_in(primary, in_primary, _OUTPUT_NOISE_CREST)
+        bursts = np.ones_like(self._burstiness) if self._removes_bursts else self._burstiness
+        noise, _ = _noise_in(primary, in_primary, _OUTPUT_NOISE_CREST, bursts)
         return NoiseShares(noise, totals)
 
     def _passed(self, weights: np.ndarray) -> np.ndarray:
@@ -79,10 +80,12 @@ class NoiseMemory:
         share = np.minimum(self._excess, mean) / (mean + np.float32(1e-36))
         self._burstiness = 1 + _BURST_WEIGHT * np.maximum(share - _STEADY_EXCESS, 0)
 
-    def _noise_in(self, path: np.ndarray, mean: np.ndarray, crest: float) -> tuple[np.ndarray, ...]:
-        """Each bin's noise power, and each frame's power and noise power."""
-        path = np.ascontiguousarray(path, np.complex64)
-        return _split(path, mean, np.float32(crest), self._burstiness)
+
+def _noise_in(
+    path: np.ndarray, mean: np.ndarray, crest: float, burstiness: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Each bin's noise power, and each frame's power and noise power."""
+    return _split(np.ascontiguousarray(path, np.complex64), mean, np.float32(crest), burstiness)
 
 
 @kernel

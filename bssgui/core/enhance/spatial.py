@@ -99,7 +99,7 @@ class PathSplitter:
         self._analyser = Analyser(framing, n_streams * n_channels)
         self._reference_synthesiser = Synthesiser(framing, n_streams)
         self._microphone = np.zeros((framing.lag_frames * framing.hop, n_streams), np.float32)
-        self._noise_memory = NoiseMemory(framing)
+        self._noise_memory = NoiseMemory(framing, self.method.removes_bursts)
         self._newest = np.zeros((n_channels, framing.n_bins), np.complex64)
 
     def block_start(self, index: int) -> int:

@@ -23,6 +23,7 @@ class Tracking(Method):
 
     default_rate = 192000
     block_seconds = WINDOW_SECONDS
+    removes_bursts = True
 
     def __init__(
         self, settings: Settings, framing: Framing, n_channels: int, positions: np.ndarray | None
