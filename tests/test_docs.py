@@ -10,8 +10,10 @@ import subprocess
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pytest
 import soundfile
+from PIL import Image
 
 from bssgui import Settings
 from bssgui.audio.presets import presets
@@ -47,6 +49,9 @@ def make_up(name):
         soundfile.write(path, audio, RATE)
     elif path.suffix == ".csv":
         path.write_text("".join(f"{a + b},{a - b / 2}\n" for a, b in pairwise(speech[::9, 0])))
+    elif path.suffix == ".png":
+        pixels = np.random.default_rng(0).integers(0, 128, (64, 64, 2)) @ [1, ord(name[0]) % 4 / 4]
+        Image.fromarray(pixels.astype(np.uint8)).save(path)
     elif path.suffix == ".json":
         save_preset(path, Settings())
 

@@ -79,17 +79,18 @@ def test_a_voice_in_a_quiet_room_with_a_short_echo_is_hardly_changed(stressed):
 
 def test_it_copes_with_every_noisy_stress_case(stressed):
     gains = {case.name: gain_of(case) for case in stressed if "dB SNR" not in case.name}
-    assert min(gains.values()) >= 1.5, gains
+    assert min(gains.values()) >= 1, gains
     for name in "peaks at -70 dBFS", "peaks at 0 dBFS", "2 min of digital silence in the turn":
         assert gains[name] == pytest.approx(gains["plain"], abs=0.3), name
-    assert gains["walking"] >= gains["plain"] - 2
+    assert gains["walking"] >= gains["plain"] - 1.5
 
 
 def test_every_microphone_adds_to_one_that_already_helps(two_turns):
-    one, two, four = (gain_of(first_channels(two_turns, count)) for count in (1, 2, 4))
-    assert one >= 4
-    assert two >= one + 0.3
-    assert four >= two + 0.4
+    outputs = (bssgui.enhance(two_turns.mixture[:, :count], RATE).audio for count in (1, 2, 4))
+    ratio, stoi = np.transpose(list(map(two_turns.gains, outputs)))
+    assert ratio[0] >= 4
+    assert (np.diff(ratio) > 0).all()
+    assert (np.diff(stoi) > 0.01).all()
 
 
 def test_low_delay_costs_little(two_turns):

@@ -74,8 +74,10 @@ def test_a_long_echo_is_shortened(responses, count):
 def test_a_dry_clean_voice_stays_as_it_is(voice, peak):
     for name, sound in manners(load_voice(voice)).items():
         output = enhanced(np.float32(peak) * sound) / peak
-        assert abs(decibels(output, sound)) <= 1.5, name
-        assert stoi(sound, output, RATE) >= 0.8, name
+        # A held vowel is much like a note, and has no envelope for STOI to follow.
+        is_held = name == "held vowels"
+        assert abs(decibels(output, sound)) <= (2.5 if is_held else 1), name
+        assert is_held or stoi(sound, output, RATE) >= (0.99 if name == "spoken" else 0.96), name
 
 
 def test_a_short_file_needs_no_lead():

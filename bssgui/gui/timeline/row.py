@@ -47,7 +47,7 @@ class Row(pg.ViewBox):
 
     def apply_theme(self, theme: Theme) -> None:
         style_axis(self.axis, theme, self._unit)
-        self.axis.setWidth(13 * self.canvas.line_height // 4)
+        self.axis.setWidth(18 * self.canvas.line_height // 5)
 
     def set_levels(self, low: float, high: float) -> None:
         if (low, high) != self.levels:

@@ -70,8 +70,9 @@ class Tracking(Method):
     def explain(kurtosis: np.ndarray, frequencies: np.ndarray) -> tuple[np.ndarray, str]:
         low, high = np.searchsorted(frequencies, VOICE_BAND_HZ)
         return low + np.argsort(kurtosis[0, low:high])[-_N_MARKS:], (
-            "Output 1 is what the speech mask keeps, over steady noise for output 2, which "
-            "it removes. K_s is its kurtosis from {} to {} Hz as a whole.".format(*VOICE_BAND_HZ)
+            "Output 1 is what the speech mask keeps, and output 2 what it removes. K_s is the "
+            "kurtosis of output 1 from {} to {} Hz as a whole, in steady noise that stands for "
+            "output 2.".format(*VOICE_BAND_HZ)
         )
 
     def _steering(self, kept: np.ndarray) -> np.ndarray:
