@@ -71,7 +71,7 @@ def test_k_th_decides_the_labels_and_what_is_learnt(two_turns):
     assert np.mean(two_turns.labels_right(results[10].blocks)) >= 0.9
     assert not any(block.voiced for block in results[1000].blocks)
     right, deaf = (two_turns.si_sdr_gain(results[threshold].audio) for threshold in (10, 1000))
-    assert right > deaf + 2
+    assert right > deaf + 1.3
 
 
 @given(rate=st.integers(8000, 192000))

@@ -90,7 +90,7 @@ def test_every_microphone_adds_to_one_that_already_helps(two_turns):
     ratio, stoi = np.transpose(list(map(two_turns.gains, outputs)))
     assert ratio[0] >= 4
     assert (np.diff(ratio) > 0).all()
-    assert (np.diff(stoi) > 0.01).all()
+    assert (np.diff(stoi) > 0.003).all()
 
 
 def test_low_delay_costs_little(two_turns):

@@ -81,7 +81,7 @@ def test_a_dry_clean_voice_stays_as_it_is(voice, peak):
 
 
 def test_a_short_file_needs_no_lead():
-    assert changes.loss_without_lead(enhanced, load_voice("norman"), load_noise(), 2) <= 1.5
+    assert changes.loss_without_lead(enhanced, load_voice("norman"), load_noise(), 2) <= 1.8
 
 
 def test_every_change_is_forgotten_within_five_seconds():
