@@ -129,8 +129,12 @@ def test_the_windows_source_can_be_watched_and_frozen(window, page, settle, tmp_
     soundfile.write(tmp_path / "two.wav", np.tile(X[:, :2], (3, 1)), 16_000)
     window.sources.open(FileSource((tmp_path / "two.wav",)))
     run_until(lambda: window.studio.session and window.studio.session.n_channels)
-    window.studio.session.seek(2.5)
-    run_until(lambda: page.sketch.solution.fit)
+    session = window.studio.session
+    run_until(lambda: session.position > 0)
+    session.pause()
+    session.seek(2.5)
+    # Until the tab looks again, it shows the first few samples, which fit badly.
+    run_until(lambda: page.sketch.solution.fit and len(page.sketch.mixture.samples) > 16_000)
     assert crosstalk(settle().answer.mixing, A[:2]).max() < -40
     click(page.inputs.channels.freeze)
     held = settle().mixture.samples
@@ -138,7 +142,7 @@ def test_the_windows_source_can_be_watched_and_frozen(window, page, settle, tmp_
     click(page.bar.next)
     assert np.array_equal(settle().mixture.samples, held)
     click(page.inputs.channels.freeze)
-    assert not np.array_equal(settle().mixture.samples, held)
+    run_until(lambda: not np.array_equal(settle().mixture.samples, held), timeout=20)
 
 
 def test_a_workspace_holds_the_whole_tab(window, page, settle, answers, tmp_path, open_window):
