@@ -16,7 +16,7 @@ from bssgui.core.kernel import kernel
 from bssgui.core.stft import Analyser
 from training import RATE
 from training.corpus import Shelf
-from training.scenes import Scene, make_scene
+from training.scenes import make_scene
 
 _LOW_DELAY_SHARE, _MISLED_SHARE = 0.12, 0.25
 _ABOVE_FLOOR = 13  # The feature that says how far a band stands out.
@@ -100,25 +100,20 @@ def make_example(seed: tuple[int, ...], shelves: dict[str, Shelf], weights: Path
     rng = np.random.default_rng(seed)
     low_delay = rng.random() < _LOW_DELAY_SHARE
     scene = make_scene(rng, shelves, short=low_delay)
-    network = Network(scene.mixture.shape[1], low_delay, weights)
-    if rng.random() < (
-        _MISLED_SHARE if scene.target[: 2 * RATE].std() > 0.1 else 2 * _MISLED_SHARE
-    ):
-        network = _Misled(rng, scene.mixture.shape[1], low_delay, weights)
-    return observe(scene, low_delay, network)[0]
-
-
-def observe(scene: Scene, low_delay: bool, network: Network) -> tuple[Example, np.ndarray]:
-    """The example, and the gains that this network gave."""
     framing, n_channels = Tracking.choose_framing(RATE, low_delay), scene.mixture.shape[1]
     spectra = Analyser(framing, n_channels + 1).push(np.c_[scene.mixture, scene.target])
     # A frame of unit power then has a mean of one in each band.
     spectra *= np.float32(np.sqrt(N_BANDS / N_BINS / np.square(framing.analysis_window).sum()))
+    if rng.random() < (
+        _MISLED_SHARE if scene.target[: 2 * RATE].std() > 0.1 else 2 * _MISLED_SHARE
+    ):
+        network = _Misled(rng, n_channels, low_delay, weights)
+    else:
+        network = Network(n_channels, low_delay, weights)
     tracker = Tracker(framing, n_channels, network)
     tracked = tracker.push(spectra[:, None, :-1], AUTO_THRESHOLD)
     columns = np.empty((len(spectra), N_COLUMNS, 2, N_BINS), np.float32)
     np.concatenate([each.parts for each in tracked], out=columns[:, :-1])
     columns[:, -1, 0], columns[:, -1, 1] = spectra[:, -1, :-1].real, spectra[:, -1, :-1].imag
     features = np.concatenate([each.features for each in tracked])
-    example = Example(network.facts[0], _halve(features), _halve(_factors(columns, EDGES)))
-    return example, np.concatenate([each.gains for each in tracked])
+    return Example(network.facts[0], _halve(features), _halve(_factors(columns, EDGES)))

@@ -29,8 +29,7 @@ class Tracked:
     rows: np.ndarray
     """`Components.rows`, as they were for these frames."""
     parts: np.ndarray
-    powers: np.ndarray
-    """With `parts`, as `Components.split` gives them."""
+    """As `Components.split` gives them."""
     features: np.ndarray
     gains: np.ndarray
     """What the network said."""
@@ -79,7 +78,7 @@ class Tracker:
         talker, mask = self._talker[these], self._mask[these]
         _spread(parts, gains, talker, mask)
         self.presence.push(talker, mask)
-        return Tracked(echo, components.rows.copy(), parts, powers, features, gains)
+        return Tracked(echo, components.rows.copy(), parts, features, gains)
 
     def _learn(self, threshold: float) -> None:
         """The paper's gate: below K_th, all that was heard is taken for noise."""
