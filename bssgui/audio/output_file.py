@@ -19,7 +19,7 @@ _HEAD_BYTES = 8192
 _OWN_TEXT = re.compile(
     rb'\{\s+"format": "bssgui (report|experiment)"'
     rb"|start,end,score,threshold,voiced,|method,pair,turn,start,end,"
-    rb"|\d+\.\d{7}\t\d+\.\d{7}\tspeech\r?\n"
+    rb"|\d+\.\d{7}\t\d+\.\d{7}\t|SPEAKER \S+ 1 \d+\.\d{7} \d+\.\d{7} <NA>"
     rb"|source 1([,\t]source \d+)*\r?\n[+-]\d\.\d{9}e"
 )
 

@@ -6,12 +6,13 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import asdict, astuple, fields
-from itertools import chain, groupby, takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 
 import numpy as np
 
 from bssgui.audio.devices import DeviceLost
+from bssgui.audio.labels import LABEL_SUFFIXES, Label, joined, write_labels
 from bssgui.audio.output_file import atomic_output, write_text
 from bssgui.audio.recorder import recording_output
 from bssgui.audio.writer import AudioWriter
@@ -47,17 +48,13 @@ def blocks_csv(stage: EnhanceStage) -> str:
     return text.getvalue()
 
 
-def audacity_labels(stage: EnhanceStage) -> str:
-    """One line for each run of voiced blocks: start, end and text, with tabs between."""
-    runs = (list(run) for voiced, run in groupby(stage.blocks, lambda b: b.voiced) if voiced)
-    # Audacity saves six decimals, so the seventh tells our labels from the user's own.
-    return "".join(f"{run[0].start:.7f}\t{run[-1].end:.7f}\tspeech\n" for run in runs)
-
-
-def write_report(path: Path, stage: EnhanceStage) -> None:
-    """A table if the name ends in .csv, Audacity labels in .txt, and otherwise JSON."""
-    formats = {".csv": blocks_csv, ".txt": audacity_labels}
-    write_text(path, formats.get(path.suffix.lower(), report_json)(stage))
+def write_report(path: Path, stage: EnhanceStage, recording: str) -> None:
+    """A table if the name ends in .csv, the voiced spans in .txt or .rttm, and otherwise JSON."""
+    if (suffix := path.suffix.lower()) in LABEL_SUFFIXES:
+        voiced = joined((block.start, block.end) for block in stage.blocks if block.voiced)
+        write_labels(path, (Label(*span) for span in voiced), recording)
+    else:
+        write_text(path, (blocks_csv if suffix == ".csv" else report_json)(stage))
 
 
 def _run(
@@ -95,7 +92,7 @@ def enhance_recording(
         chunks = stack.enter_context(closing(recording.chunks()))
         _run(stage, chunks, recording.rate, writer.write if writer else lambda _: None, progress)
         if temporary:
-            write_report(temporary, stage)
+            write_report(temporary, stage, Path(recording.name).stem)
     written = writer.messages if writer else ()
     return [*recording.messages, *stage.messages(), *written]
 
@@ -140,7 +137,7 @@ def enhance_device(
                 _run(stage, heard, capture.rate, recorder.write, progress)
                 capture.close()
         if temporary:
-            write_report(temporary, stage)
+            write_report(temporary, stage, output.stem)
     if losses:
         raise InputError(f"{losses[0]} {output} holds what came before.")
     if capture.lost:
