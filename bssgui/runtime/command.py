@@ -39,6 +39,7 @@ def separate_command(source: Source, wiring: Wiring, chosen: SeparationOptions) 
     commands, files, wiring = _as_files(source, wiring)
     options = {"--sources": chosen.sources, "--method": chosen.method}
     options |= {"--online": chosen.online, "--channels": wiring.channels}
+    options |= {"--dereverb": chosen.dereverb, "--enhance": chosen.enhance}
     inputs = _inputs(files, "talkers")
     return shell_line(*commands, ["bssgui", "separate", *inputs, *option_words(options)])
 

@@ -14,7 +14,7 @@ from bssgui.audio.limits import check_limits
 from bssgui.audio.writer import AudioWriter
 from bssgui.core.errors import InputError
 from bssgui.core.separate.methods import METHODS
-from bssgui.core.separate.options import SeparationOptions, check_sources
+from bssgui.core.separate.options import SeparationOptions, Sources, check_sources
 from bssgui.core.settings import MAX_MICROPHONES, whole_number
 from bssgui.runtime.inputs.microphones import Microphones, Wiring, choose_microphones
 from bssgui.runtime.inputs.recording import MemoryRecording, Recording, as_samples
@@ -42,7 +42,7 @@ def batch_limit_seconds(rate: int, n_channels: int) -> float:
 def separate(
     audio: ArrayLike,
     rate: int,
-    sources: int | None = None,
+    sources: Sources | None = None,
     method: str = SeparationOptions.method,
     n_fft: int | None = None,
     iterations: int | None = None,
@@ -77,7 +77,7 @@ def separate_to_file(
     progress: Callable[[float], None] = lambda done: None,
 ) -> list[str]:
     """Write one channel a talker. The file appears whole or not at all. Returns messages."""
-    with AudioWriter(output, recording.rate, options.sources) as writer:
+    with AudioWriter(output, recording.rate, options.n_tracks(recording.n_channels)) as writer:
         microphones = recording.microphones(Wiring.of(None, channels))
         job = SeparationJob(recording, options, microphones, progress)
         for piece in job.tracks():
@@ -146,7 +146,7 @@ class Separator:
         self,
         rate: int,
         n_channels: int,
-        sources: int = SeparationOptions.sources,
+        sources: Sources = SeparationOptions.sources,
         *,
         method: str = SeparationOptions.method,
         n_fft: int | None = None,
@@ -158,7 +158,7 @@ class Separator:
         check_sources(options.sources, self.n_channels)
         if n_channels > MAX_MICROPHONES:
             raise InputError(f"Give at most {MAX_MICROPHONES} microphones, not {n_channels}.")
-        self.sources = options.sources
+        self.sources = options.n_tracks(self.n_channels)
         microphones = choose_microphones(Wiring(), self.n_channels)
         self._stage = SeparateStage(options, self.rate, microphones)
         self.delay = round(self._stage.delay * self.rate)

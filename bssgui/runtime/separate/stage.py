@@ -33,7 +33,10 @@ class SeparateStage(Stage):
         self._progress, self._with_input = progress, with_input
         self.front = Front(microphones, rate)
         self._framing = framing_of(rate, options.n_fft)
-        self._n_found = min(options.sources, self.front.width)
+        self.n_tracks = options.n_tracks(len(microphones.candidates))
+        self.occupied = (True,) * self.n_tracks
+        """Which tracks hold a talker so far. The others are silent."""
+        self._n_found = min(self.n_tracks, self.front.width)
         self._method = METHODS[options.method].load(options.online)
         self._chain, self._n_verdicts = None, 1
         self._waiting: list[np.ndarray] = []
@@ -59,11 +62,11 @@ class SeparateStage(Stage):
     def messages(self) -> list[str]:
         messages = [*self._microphones.faults, *self.front.messages()]
         n_found = min(self._n_found, *(len(each.good) for each in self.front.care.verdicts))
-        if n_found < self._options.sources:
+        if n_found < self.n_tracks:
             where = "track 1" if n_found == 1 else f"the first {n_found} tracks"
             where += " while they are missing" if n_found < self._n_found else ""
             messages.append(
-                f"{self._options.sources} talkers need as many working microphones, "
+                f"{self.n_tracks} talkers need as many working microphones, "
                 f"so everything is on {where}."
             )
         return messages
@@ -88,7 +91,7 @@ class SeparateStage(Stage):
         return separate_spans(audio, spans, self._n_found, framing.rate, separate, self._progress)
 
     def _lay_out(self, tracks: np.ndarray) -> np.ndarray:
-        if n_empty := self._options.sources - self._n_found:
+        if n_empty := self.n_tracks - self._n_found:
             tracks = np.pad(tracks, ((0, 0), (0, n_empty)))
         if not self._with_input:
             return tracks
