@@ -16,7 +16,7 @@ from bssgui.runtime.inputs.microphones import Microphones
 
 
 class SeparateStage(Stage):
-    """Gives `(n, sources)` tracks, after the first microphone if `with_input`.
+    """Gives `(n, sources)` tracks, after the microphones in use if `with_input`.
 
     Unless it is online, they all come from `flush`, which reports to `progress`.
     """
@@ -99,4 +99,4 @@ class SeparateStage(Stage):
         if len(tracks):
             heard, rest = np.split(np.concatenate(self._waiting), [len(tracks)])
             self._waiting = [rest]
-        return np.column_stack([heard[:, 0], tracks])
+        return np.hstack([heard, tracks])

@@ -157,7 +157,8 @@ class FileTalkers(Worker, Talkers):
     def _separated(self) -> Chunks:
         session, options = self._session, replace(self.request, online=self.online)
         job = SeparationJob(session.recording, options, session.microphones, self._report, True)
-        yield from job.tracks()
+        for chunk in job.tracks():
+            yield np.delete(chunk, slice(1, len(self._channels)), axis=1)
         session.tell_once(*job.messages())
 
     def _draw_one(self) -> bool:
@@ -219,7 +220,11 @@ class LiveTalkers(Talkers):
 
     def flush(self) -> np.ndarray:
         stage, self._stage, self._painter = self._stage, None, None
-        return stage.flush()[:, 1:] if stage else np.zeros((0, self.n_outputs), np.float32)
+        return (
+            stage.flush()[:, -self.n_outputs :]
+            if stage
+            else np.zeros((0, self.n_outputs), np.float32)
+        )
 
     def push(self, arrival: Arrival) -> Processed:
         rate, outputs = arrival.rate, []
@@ -229,6 +234,7 @@ class LiveTalkers(Talkers):
             self._stage = SeparateStage(self.request, rate, self._microphones, with_input=True)
             self.delay = self._stage.delay
         tracks, sounds = self._stage.push(arrival.samples[:, None]), {}
+        tracks = np.delete(tracks, slice(1, self._stage.front.width), axis=1)
         if len(tracks):
             before, self._heard = self._heard, self.audible
             leaving = _mix(tracks[: round(FADE_SECONDS * rate)], before)
