@@ -1,6 +1,8 @@
 """The scenes that the window offers. Importing this loads nothing heavy."""
 
+from dataclasses import replace
 from importlib.resources import files
+from math import ceil
 from typing import TYPE_CHECKING, NamedTuple
 
 from bssgui.core.errors import InputError
@@ -38,7 +40,7 @@ def _party(microphones: tuple[Point, ...], *talkers: Talker) -> Layout:
     return Layout(
         microphones=microphones,
         talkers=talkers,
-        duration=28,
+        duration=max(28, *(ceil(talker.turns[-1][1]) for talker in talkers)),
         noise_sources=((5.3, 0.6, 2.2),),
         snr_db=35,
     )
@@ -107,6 +109,20 @@ SCENES = {
             _talker("ljspeech", -50, (0.2, 23)),
             _talker("norman", 0, (0.8, 26.8)),
             _talker("cori", 45, (2, 27.2)),
+        ),
+    ),
+    "meeting": BuiltinScene(
+        "Meeting, 3 talkers, one walks",
+        "Three people round a circle of six microphones interrupt each other, and one walks.",
+        _party(
+            circular_array(CENTRE, 6, 0.045),
+            _talker("cori", -65, (0.5, 4), (8, 12.6), (19, 20.9), (28, 32.8), (36, 39.5)),
+            _talker("john", 20, (3.2, 7.4), (11, 14.4), (22.5, 24.1), (30.5, 36.1), (37, 40.1)),
+            replace(
+                _talker("ljspeech", 95, (6.2, 11.2), (13.6, 28.3), (34, 37)),
+                walk=120,
+                walking=(15, 27),
+            ),
         ),
     ),
 }

@@ -18,6 +18,7 @@ Point = tuple[float, float, float]
 CLEARANCE = 0.05  # metres from anything to a wall, and from a source to a microphone
 MAX_NOISE_SOURCES = 8
 MAX_BYTES = 10**9
+_STRIDE, _MOST_STRIDES = 0.05, 72  # metres between the places of a walk; for all walks together
 
 LAYOUT_KNOBS = {
     "rt60": Knob("RT60", "s", 0, 2, 0.01, "How long an echo takes to fall by 60 dB; 0 is none."),
@@ -30,6 +31,9 @@ LAYOUT_KNOBS = {
 ROOM_SIDE = Knob("A side of the room", "m", 1.5, 50, 0.1, "Width, depth or height.")
 SCENE_RATE = Knob("Sample rate", "Hz", 8000, 48000, 1, "Of the simulation and its files.")
 TALKER_GAIN = Knob("Talker level", "dB", -60, 60, 0.5, "How loudly this talker speaks.")
+TALKER_WALK = Knob(
+    "Walk", "°", -360, 360, 5.0, "How far this talker walks round the array, clockwise; 0 stands."
+)
 
 
 def around(centre: Sequence[float], angle: float, distance: float) -> Point:
@@ -64,19 +68,26 @@ def _numbers(values: Iterable[Any], count: int, what: str) -> Any:
 class Talker:
     """Speaks in `turns`, each `(start, end)` in seconds, going on where the last turn stopped.
 
-    `voice` names a sample voice or one of the caller's own signals.
+    `voice` names a sample voice or one of the caller's own signals. The talker walks `walk`
+    degrees round the array, steadily over the seconds `walking`, or else from first word to last.
     """
 
     position: Point
     voice: str
     turns: tuple[tuple[float, float], ...]
     gain_db: float = 0.0
+    walk: float = 0.0
+    walking: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         turns = tuple(sorted(_numbers(turn, 2, "A turn") for turn in self.turns))
         object.__setattr__(self, "turns", turns)
         object.__setattr__(self, "position", _numbers(self.position, 3, "A talker's position"))
-        check_fields(self, {"gain_db": TALKER_GAIN})
+        check_fields(self, {"gain_db": TALKER_GAIN, "walk": TALKER_WALK})
+        if self.walking is not None:
+            object.__setattr__(self, "walking", (span := _numbers(self.walking, 2, "A walk")))
+            if span[0] >= span[1]:
+                raise InputError(f"A walk cannot run from {span[0]:g} s to {span[1]:g} s.")
         if not isinstance(self.voice, str):
             raise InputError(f"A talker's voice must be a name, not {self.voice!r}.")
         if not turns:
@@ -132,7 +143,8 @@ class Layout:
         for number, point in enumerate(self.microphones, 1):
             self._check_inside(point, f"Microphone {number}")
         for number, talker in enumerate(self.talkers, 1):
-            self._check_source(talker.position, f"Talker {number}")
+            for point in self.route(talker):
+                self._check_source(point, f"Talker {number}")
             if talker.turns[-1][1] > self.duration:
                 raise InputError(f"Talker {number} speaks past the end at {self.duration:g} s.")
         for number, point in enumerate(self.loudspeakers):
@@ -171,6 +183,19 @@ class Layout:
         centre = self.centre
         ring = (around(centre, 360 * n / self.ring, self.ring_radius) for n in range(self.ring))
         return *ring, *self.noise_sources
+
+    def route(self, talker: Talker) -> tuple[Point, ...]:
+        """A talker's position, and then even steps of their walk, which keeps off the walls."""
+        angle, distance = self.angle_of(talker.position), self.distance_of(talker.position)
+        most = _MOST_STRIDES // max(sum(each.walk != 0 for each in self.talkers), 1)
+        count = min(math.ceil(abs(math.radians(talker.walk)) * distance / _STRIDE), most)
+        places = [talker.position]
+        for step in range(1, count + 1):
+            x, y, _ = around(self.centre, angle + talker.walk * step / count, distance)
+            x, y = (min(max(at, 2 * CLEARANCE), side - 2 * CLEARANCE)
+                    for at, side in ((x, self.size[0]), (y, self.size[1])))  # fmt: skip
+            places.append((x, y, talker.position[2]))
+        return tuple(places)
 
     def angle_of(self, point: Point) -> float:
         """The direction of `point` from the array, from −180° to 180°."""

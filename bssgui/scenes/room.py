@@ -1,6 +1,6 @@
 """Turns a layout into what its microphones hear, with each part known apart."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import NamedTuple
@@ -24,6 +24,7 @@ class Responses(NamedTuple):
     """Impulse responses, float32 `(n_sources, n_channels, n_taps)`."""
 
     talkers: np.ndarray
+    """One for each place of each talker's route."""
     loudspeakers: np.ndarray
 
 
@@ -65,7 +66,8 @@ def simulate(
     """
     layout.check_size(rate)
     responses = responses or compute_responses(layout, rate)
-    needed = len(layout.talkers), len(layout.loudspeakers), len(layout.microphones)
+    n_places = [len(layout.route(talker)) for talker in layout.talkers]
+    needed = sum(n_places), len(layout.loudspeakers), len(layout.microphones)
     if (len(responses.talkers), *responses.loudspeakers.shape[:2]) != needed:
         raise InputError("These room responses belong to another layout.")
     n_samples = round(layout.duration * rate)
@@ -73,14 +75,15 @@ def simulate(
     names = [talker.voice for talker in layout.talkers]
     talkers: list[np.ndarray] = []
     in_turn = np.full(n_samples, not layout.talkers)
-    for talker, response in zip(layout.talkers, responses.talkers, strict=True):
+    routes = np.split(responses.talkers, np.cumsum(n_places, dtype=int))[:-1]
+    for talker, route in zip(layout.talkers, routes, strict=True):
         name = talker.voice
         voice = voices[name] if name in voices else samples.load_voice(name, rate)
         voice = _dry(voice, f"The voice {name!r}")
         # Talkers who share a voice start at different places in it, or they would be one source.
         earlier = names[: len(talkers)].count(name)
         voice = np.roll(voice, -(len(voice) * earlier // names.count(name)))
-        talkers.append(_talk(talker, voice, response, n_samples, rate))
+        talkers.append(_talk(talker, voice, route, n_samples, rate))
         for turn in talker.turns:
             in_turn[_span(turn, rate)] = True
 
@@ -115,7 +118,8 @@ def compute_responses(layout: Layout, rate: int = samples.SAMPLE_RATE) -> Respon
     """
     import pyroomacoustics as pra
 
-    sources = [talker.position for talker in layout.talkers] + list(layout.loudspeakers)
+    places = [place for talker in layout.talkers for place in layout.route(talker)]
+    sources = places + list(layout.loudspeakers)
     microphones, size = np.array(layout.microphones), np.array(layout.size)
     if not sources:
         return Responses(*np.zeros((2, 0, len(microphones), 1), np.float32))
@@ -149,7 +153,7 @@ def compute_responses(layout: Layout, rate: int = samples.SAMPLE_RATE) -> Respon
         after = time - flights.max(axis=1)[:, None, None] - early
         blend = np.pi / 2 * np.clip(after / FADE_SECONDS, 0, 1)
         taps[:] = np.cos(blend) * taps + np.sin(blend) * tails
-    talkers, loudspeakers = np.split(taps, [len(layout.talkers)])
+    talkers, loudspeakers = np.split(taps, [len(places)])
     loudspeakers[: layout.ring] /= np.sqrt(layout.ring)
     return Responses(talkers, loudspeakers)
 
@@ -171,7 +175,7 @@ def _diffuse_noise(
 
 
 def _talk(
-    talker: Talker, voice: np.ndarray, response: np.ndarray, n_samples: int, rate: int
+    talker: Talker, voice: np.ndarray, route: np.ndarray, n_samples: int, rate: int
 ) -> np.ndarray:
     spans = [_span(turn, rate) for turn in talker.turns]
     lengths = [span.stop - span.start for span in spans]
@@ -179,15 +183,32 @@ def _talk(
     if not np.ptp(spoken):
         raise InputError(f"The voice {talker.voice!r} is silent for the whole of its turns.")
     spoken *= 10 ** (talker.gain_db / 20) / _rms(spoken)
-    image = np.zeros((n_samples, len(response)), np.float32)
+    image = np.zeros((n_samples, route.shape[1]), np.float32)
     for span, words in zip(spans, np.split(spoken, np.cumsum(lengths)[:-1]), strict=True):
         fade = np.linspace(0, 1, min(round(FADE_SECONDS * rate), len(words) // 4))
         words[: len(fade)] *= fade
         words[::-1][: len(fade)] *= fade
-        n_fft = fft.next_fast_len(len(words) + response.shape[1], real=True)
-        heard = _convolve(words, response, n_fft)[: n_samples - span.start]
-        image[span.start : span.start + len(heard)] += heard
+        for start, piece, response in _along(route, talker, words, span.start, rate):
+            n_fft = fft.next_fast_len(len(piece) + response.shape[1], real=True)
+            heard = _convolve(piece, response, n_fft)[: n_samples - start]
+            image[start : start + len(heard)] += heard
     return image
+
+
+def _along(
+    route: np.ndarray, talker: Talker, words: np.ndarray, start: int, rate: int
+) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """The first sample, the words and the response of each place. Each fades into the next."""
+    if len(route) == 1:
+        yield start, words, route[0]
+        return
+    walking = talker.walking or (talker.turns[0][0], talker.turns[-1][1])
+    place = np.interp((start + np.arange(len(words))) / rate, walking, (0, len(route) - 1))
+    for number, response in enumerate(route):
+        first, stop = np.searchsorted(place, (number - 1 + 1e-9, number + 1))
+        if first < stop:
+            shares = (1 - np.abs(place[first:stop] - number)).astype(np.float32)
+            yield start + int(first), shares * words[first:stop], response
 
 
 def _play_noise(

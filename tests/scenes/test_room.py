@@ -8,7 +8,8 @@ from pyroomacoustics.experimental import measure_rt60
 from scipy import signal, special
 
 from bssgui.core.errors import InputError
-from bssgui.scenes.layout import Layout, Talker, around, line_array
+from bssgui.core.separate.bearings import track_directions
+from bssgui.scenes.layout import Layout, Talker, around, circular_array, line_array
 from bssgui.scenes.room import Responses, compute_responses, simulate
 
 RATE = 16000
@@ -169,3 +170,21 @@ def test_talkers_who_share_a_voice_say_different_things():
 def test_a_scene_too_large_for_memory_is_refused_before_any_work():
     with pytest.raises(InputError, match="162 s at most"):
         simulate(layout(microphones=line_array(CENTRE, 8, 0.1), duration=600), rate=48000)
+
+
+def test_a_walker_is_heard_from_where_they_are_and_keeps_off_the_walls():
+    centre = (2.0, 2.0, 1.3)
+    walker = Talker(around(centre, 0, 1), "cori", ((0, 6),), walk=90, walking=(1, 5))
+    layout = Layout(
+        microphones=circular_array(centre, 4, 0.04), talkers=(walker,), duration=6, snr_db=40
+    )
+    scene = simulate(layout)
+    for start, degrees in (0, 0), (2.5, 45), (5, 90):
+        second = scene.mixture[round(start * scene.rate) :][: scene.rate]
+        found = track_directions(second, second[:, :1], scene.rate, scene.positions)
+        assert found[0] == pytest.approx(degrees, abs=8)
+    far = replace(walker, position=around(centre, 0, 2.5), walk=-360)
+    route = np.array(replace(layout, talkers=(far,)).route(far))
+    assert len(route) == 73 and route.min() == pytest.approx(0.1)
+    with pytest.raises(InputError, match="cannot run from 5 s to 1 s"):
+        replace(walker, walking=(5, 1))

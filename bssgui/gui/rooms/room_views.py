@@ -59,6 +59,10 @@ class RoomPlan(Plan):
             painter.setPen(QPen(QColor(getattr(theme, marker.colour)), 1, Qt.PenStyle.DashLine))
             painter.drawLine(centre, self.pixel(marker.x, marker.y))
         painter.setPen(Qt.PenStyle.NoPen)
+        for number, talker in enumerate(layout.talkers):
+            painter.setBrush(QColor(getattr(theme, _colour(number))))
+            for x, y, _ in layout.route(talker)[1:]:
+                painter.drawEllipse(self.pixel(x, y), 2, 2)
         painter.setBrush(QColor(theme.orange))
         for x, y, _ in layout.loudspeakers[: layout.ring]:
             painter.drawEllipse(self.pixel(x, y), 3.5, 3.5)

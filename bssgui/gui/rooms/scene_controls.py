@@ -22,7 +22,7 @@ from bssgui.runtime.rooms.source import RoomSource
 from bssgui.scenes import editing
 from bssgui.scenes.arrays import array_offsets, describe_array
 from bssgui.scenes.editing import Thing
-from bssgui.scenes.layout import LAYOUT_KNOBS, ROOM_SIDE, TALKER_GAIN, Layout, around
+from bssgui.scenes.layout import LAYOUT_KNOBS, ROOM_SIDE, TALKER_GAIN, TALKER_WALK, Layout, around
 from bssgui.scenes.samples import NOISES, VOICES
 
 _COUNT = Knob("Microphones", "", 1, MAX_MICROPHONES, 1, "More cancel more noise and more talkers.")
@@ -117,12 +117,15 @@ class SceneControls(QWidget):
             lambda gain: self._edit_talker("level", gain_db=gain),
             decimals=1,
         )
+        self.walk = NumberBox(
+            TALKER_WALK, lambda degrees: self._edit_talker("walk", walk=degrees), decimals=0
+        )
         self.angle = NumberBox(editing.ANGLE, partial(self._place, "angle"), decimals=0)
         self.distance = NumberBox(_DISTANCE, partial(self._place, "distance"))
         self.elevation = NumberBox(_HEIGHT, partial(self._place, "height"))
         self._form = Form(
             self.selected, self.shape, self.count, self.spacing, self.voice, self.turns,
-            self.gain, self.angle, self.distance, self.elevation,
+            self.gain, self.angle, self.distance, self.elevation, self.walk,
         )  # fmt: skip
         return self._form
 
@@ -164,7 +167,8 @@ class SceneControls(QWidget):
             _list_sounds(self.voice, titles, talker.voice)
             self.turns.setText(editing.format_turns(talker.turns))
             self.gain.show_value(talker.gain_db)
-            shown += [self.voice, self.turns, self.gain]
+            self.walk.show_value(talker.walk)
+            shown += [self.voice, self.turns, self.gain, self.walk]
         elif thing.kind == "Array":
             offsets = np.array(editing.offsets_of(layout))
             shape, size = describe_array(offsets, self.shape.currentData())
@@ -176,7 +180,7 @@ class SceneControls(QWidget):
                 self.spacing.show_value(100 * size)
                 shown += [self.count, self.spacing]
         for each in (self.shape, self.count, self.spacing, self.voice, self.turns, self.gain,
-                     self.angle, self.distance):  # fmt: skip
+                     self.angle, self.distance, self.walk):  # fmt: skip
             self._form.rows.setRowVisible(each, each in shown)
 
     def edit(self, name: str, change: Callable[..., Layout], *values: Any, **named: Any) -> None:
