@@ -3,9 +3,8 @@
     with virtual_array(audio, rate) as array:
         subprocess.run([...], env=array.env)
 
-The default input plays `audio` in a loop. Like any PulseAudio device it advertises 32 channels at
-44.1 kHz: open it with the audio's own channel count and rate to get the exact samples. Inside the
-block this process's environment points at the server too, so Capture and Speaker work directly.
+The default input plays `audio` in a loop. Inside the block this process's environment points at the
+server too, so Capture and Speaker work directly.
 
 Debian packages: pulseaudio pulseaudio-utils libasound2-plugins libportaudio2 sox
 """
@@ -105,6 +104,26 @@ class VirtualArray:
 
     def thaw(self):
         self._processes[0].send_signal(signal.SIGCONT)
+
+    def plug_in(self, title, positions, audio):
+        """Add a source that plays `audio` again and again. Returns a function that unplugs it."""
+        layout, path = ",".join(positions), self.folder / "plugged.f32"
+        np.tile(audio, (20, 1)).astype("<f4").tofile(path)
+        form = f"format=float32le rate={self.rate} channels={len(positions)} channel_map={layout}"
+
+        def load(module):
+            return subprocess.check_output(["pactl", "load-module", *module.split(" ", 1)]).strip()
+
+        load(f"module-null-sink sink_name=behind norewinds=1 {form}")
+        number = load(
+            f"module-remap-source source_name=plugged master=behind.monitor remix=no {form} "
+            f"master_channel_map={layout} source_properties=\"device.description='{title}'\""
+        )
+        self._spawn(
+            f"pacat --playback --device=behind --raw --format=float32le --rate={self.rate} "
+            f"--channels={len(positions)} --channel-map={layout} --latency-msec=2000 {path.name}"
+        )
+        return lambda: subprocess.run(["pactl", "unload-module", number], check=True)
 
     def record(self, sink="speakers", channel=0):
         """Start recording a sink. Returns a function that gives one channel so far."""

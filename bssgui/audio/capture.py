@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 
 from bssgui.audio.devices import Device, DeviceLost
-from bssgui.audio.presets import preset_for_device
 from bssgui.audio.worker import PortAudioProcess
 
 __all__ = ["Capture", "DeviceLost"]
@@ -33,13 +32,14 @@ class Capture:
         self.n_channels: int
         self.rate: int
         self.latency: float  # Seconds from the microphone to `read`, as the driver states it.
+        self.messages: list[str]
         self._worker = PortAudioProcess("Input", device_name, channels, rate, max_backlog)
-        self.device, self.n_channels, self.rate, self.latency = self._worker.opened(cancel)
-        self.name = self.device.name
+        found = self._worker.opened(cancel)
+        self.device, self.n_channels, self.rate, self.latency, self.messages = found
+        self.name, self.label = self.device.name, self.device.label
         self.lost = 0  # Samples dropped so far. When it grows, the gap precedes the chunk read.
         self.backlog = 0.0  # Seconds that were waiting at the last read.
-        self.messages: list[str] = []
-        self.preset = preset = preset_for_device(self.name)
+        self.preset = preset = self.device.preset
         if preset and preset.n_channels != self.n_channels:
             self.preset = None
             self.messages.append(
@@ -52,7 +52,7 @@ class Capture:
         self._worker.call("start")
 
     def read(self, timeout: float = 0.1) -> np.ndarray:
-        """All that has arrived, as float32 `(n, n_channels)`: 10 ms if the caller keeps up.
+        """All that has arrived, as float32 `(n, n_channels)`: 8 ms if the caller keeps up.
 
         Empty after `timeout` seconds without audio, or once closed. Raises DeviceLost within 2 s
         of the device falling silent; make a new Capture to try again.

@@ -4,9 +4,11 @@ import numpy as np
 
 CEILING = 0.9  # The limiter's highest output.
 RELEASE = 0.2  # Seconds in which the limiter lets go by a factor of e.
-RESERVE = 0.032  # Seconds of live audio kept in hand, unless the writer asks for fewer.
+RESERVE = 0.018  # Seconds of live audio kept in hand, unless the writer asks for fewer.
+MOST_RESERVE = 3  # Dropouts raise the reserve, up to this many times what was asked for.
+CAUTION_STEP, CAUTION_DECAY = 0.4, 0.02  # By how much each does, and each review lowers it again.
 PACED = 0.0  # The reserve of audio that is written ahead.
-REVIEW = 4.0  # Seconds between corrections of the delay.
+REVIEW = 4.0  # Seconds between corrections of the delay. The first comes eight times sooner.
 MAX_LIVE = 0.25  # Seconds of live audio beyond which the buffer skips ahead at once.
 MAX_GAP = 0.5  # A longer silence is a pause, not a dropout.
 
@@ -14,18 +16,18 @@ MAX_GAP = 0.5  # A longer silence is a pause, not a dropout.
 class JitterBuffer:
     """Samples in, limited blocks of `size` out, as `(n, width)`. Every change is faded.
 
-    Live audio is held back so that a reserve is left when the buffer is at its emptiest: it skips
-    or repeats a few milliseconds as the clocks drift. Paced audio, whose writer follows `queued`,
-    has no reserve and plays whole.
+    Live audio is held back so that a reserve is left just before each arrival: it skips or repeats
+    a few milliseconds as the clocks drift. A machine on which that is too little earns more. Paced
+    audio, whose writer follows `queued`, has no reserve and plays whole.
     """
 
     def __init__(self, rate: int, size: int, width: int = 1) -> None:
         self.rate, self.size = rate, size
         self.gain = self._last_gain = 1.0  # Before the limiter.
         self.dropouts = 0
-        self._reserve = 0
+        self._asked_reserve, self._caution = 0.0, 1.0
         # Samples before the cursor have been played, and are kept for fades and repeats.
-        self._history = size + round(RESERVE * rate)
+        self._history = size + round(MOST_RESERVE * RESERVE * rate)
         self._samples = np.zeros((self._history, width), np.float32)
         self._cursor = self._history
         self._playing = False
@@ -33,6 +35,7 @@ class JitterBuffer:
         self._starved = False
         self._n_silent = 0
         self._levels: list[int] = []
+        self._until_review = 0.0
         self._fade_in = np.sin(np.linspace(0, np.pi / 2, size, dtype=np.float32))[:, None] ** 2
         self._decay = np.exp(-np.arange(1, size + 1) / (RELEASE * rate))
         self._envelope = 0.0
@@ -46,11 +49,15 @@ class JitterBuffer:
     def _level(self) -> int:
         return len(self._samples) - self._cursor
 
+    @property
+    def _reserve(self) -> int:
+        return round(self._asked_reserve * self._caution * self.rate)
+
     def push(self, samples: np.ndarray, reserve: float = RESERVE) -> None:
         forgotten = max(self._cursor - self._history, 0)  # A repeat has used some history up.
         self._samples = np.concatenate([self._samples[forgotten:], samples])
         self._cursor -= forgotten
-        self._reserve = round(reserve * self.rate)
+        self._asked_reserve = reserve
         if reserve and self.queued > MAX_LIVE:
             self.dropouts += self._playing
             self._jump(self._level - 2 * self.size - self._reserve)
@@ -61,10 +68,13 @@ class JitterBuffer:
 
     def pull(self) -> np.ndarray:
         """The next block, which is silence if too little has arrived."""
-        if self._playing and self._reserve:
+        needed = self.size + (0 if self._playing else self._reserve)
+        if not self._playing:
+            self._until_review = REVIEW / 8
+        elif self._reserve:
             self._follow_clock()
         block = np.zeros((self.size, self._samples.shape[1]), np.float32)
-        if self._level >= self.size + (0 if self._playing else self._reserve):
+        if self._level >= needed:
             block += self._samples[self._cursor : self._cursor + self.size]
             self._cursor += self.size
             if not self._playing:
@@ -74,6 +84,8 @@ class JitterBuffer:
         elif self._playing:
             self._jump(0)
             self._starved = True
+            if self._reserve:
+                self._caution = min(self._caution + CAUTION_STEP, MOST_RESERVE)
         else:
             self._n_silent += self.size
             if self._n_silent > MAX_GAP * self.rate:
@@ -88,11 +100,15 @@ class JitterBuffer:
 
     def _follow_clock(self) -> None:
         self._levels.append(self._level - self.size)
-        if len(self._levels) * self.size >= REVIEW * self.rate:
-            surplus = min(self._levels) - self._reserve
+        if len(self._levels) * self.size >= self._until_review * self.rate:
+            self._until_review = REVIEW
+            self._caution = max(self._caution - CAUTION_DECAY, 1)
+            # Not the very lowest level: a single late arrival is what the reserve is for.
+            lowest = np.sort(self._levels)[: len(self._levels) // 10 + 1]
+            surplus = round(lowest.mean()) - self._reserve
             self._levels.clear()
-            if abs(surplus) > self._reserve / 2:
-                self._jump(max(surplus, self.size - self._cursor))
+            if abs(surplus) > 0.75 * self.size:
+                self._jump(min(max(surplus, self.size - self._cursor), self._level - self.size))
 
     def _jump(self, n_samples: int) -> None:
         """Move the cursor, fading from what would have followed into what does."""

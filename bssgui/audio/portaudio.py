@@ -1,9 +1,10 @@
-"""The only user of PortAudio. It runs as the child process of a `PortAudioProcess`.
+"""The jobs that use PortAudio. Each runs as the child process of a `PortAudioProcess`.
 
-A job's own thread makes every PortAudio call, since any of them may hang. The main thread answers
-the parent, and reports a job that has stopped making progress.
+A job's own thread makes every PortAudio call, since any of them may hang, and PortAudio's thread
+moves the samples. The main thread answers the parent, and reports a job that makes no progress.
 """
 
+import gc
 import os
 import pickle
 import sys
@@ -11,25 +12,30 @@ import threading
 import time
 import traceback
 from collections import deque
+from contextlib import closing
 from typing import Any
 
 import numpy as np
 
-from bssgui.audio.devices import Device, DeviceLost, Kind, find_device
+from bssgui.audio.devices import Device, DeviceLost, find_device
 from bssgui.audio.jitter_buffer import JitterBuffer
 from bssgui.audio.limits import MAX_CHANNELS, check_limits
-from bssgui.audio.presets import preset_for_device
+from bssgui.audio.refusals import unanswered
 from bssgui.audio.resampling import Resampler
+from bssgui.audio.routes import CORE_AUDIO, WASAPI, Route
+from bssgui.audio.sound_server import wait_until_unplugged
+from bssgui.audio.streams import BLOCK_SECONDS, Stream, load_portaudio, scan, usual_buffer
 from bssgui.core.errors import InputError
 
-OPEN_TIMEOUT = 5.0
+# Sound servers freeze. Elsewhere, a slow answer is more likely a Bluetooth device that wakes.
+OPEN_TIMEOUT = 5.0 if sys.platform == "linux" else 20.0
+PERMISSION_TIMEOUT = 600.0  # macOS holds a microphone back while it asks the user.
 STALL_TIMEOUT = 1.25
-INPUT_BLOCK, INPUT_BUFFER = 0.01, 0.04
-SERVER_INPUT_BUFFER = 0.02  # A sound server keeps a deep buffer of its own behind this one.
-OUTPUT_BLOCK, OUTPUT_BUFFER = 0.005, 0.025
 IDLE_TIMEOUT = 3.0  # An output with nothing to play for this long lets go of its device.
-
-INVALID_CHANNEL_COUNT, INVALID_SAMPLE_RATE, DEVICE_UNAVAILABLE = -9998, -9997, -9985
+WATCH_SECONDS = 0.5
+BLOCKS_PER_READ = 2  # A whole number of reads makes the enhancer's hop, so no frame waits for one.
+# An output that runs dry this often within a minute opens again with a deeper buffer.
+MOST_UNDERFLOWS, DEEPEST_BUFFER = 3, 0.064
 
 
 class Job:
@@ -43,6 +49,17 @@ class Job:
 
     def run(self) -> None:
         raise NotImplementedError
+
+    def exchange(self, block: np.ndarray, slip: float) -> None:
+        """Take or fill a block, on PortAudio's thread."""
+        raise NotImplementedError
+
+    def on_block(self, block: np.ndarray, slip: float) -> None:
+        try:
+            if not self.error:
+                self.exchange(block, slip)
+        except Exception:  # It would end the stream, and reach nobody.
+            self.error = RuntimeError(traceback.format_exc())
 
     def _guarded(self) -> None:
         try:
@@ -81,66 +98,9 @@ class Job:
         return self.found
 
 
-def load_portaudio() -> Any:
-    try:
-        import sounddevice
-    except OSError:
-        raise InputError(
-            "Audio devices need the PortAudio library, which is missing: install it "
-            "(on Debian or Ubuntu, `sudo apt install libportaudio2`). Files work without it."
-        ) from None
-    return sounddevice
-
-
-def scan() -> dict[Device, int]:
-    """Every input and output, with PortAudio's number for it."""
-    portaudio = load_portaudio()
-    kinds: tuple[Kind, Kind] = ("input", "output")
-    return {
-        Device(
-            info["name"],
-            portaudio.query_hostapis(info["hostapi"])["name"],
-            kind,
-            info[f"max_{kind}_channels"],
-            round(info["default_samplerate"]),
-            index == portaudio.default.device[kind],
-        ): index
-        for kind in kinds
-        for index, info in enumerate(portaudio.query_devices())
-        if info[f"max_{kind}_channels"]
-    }
-
-
-def open_stream(device: Device, index: int, n_channels: int, rate: int, buffer: float) -> Any:
-    portaudio = load_portaudio()
-    shortest = portaudio.query_devices(index)[f"default_low_{device.kind}_latency"]
-    stream_type = portaudio.InputStream if device.kind == "input" else portaudio.OutputStream
-    extra = portaudio.WasapiSettings(auto_convert=True) if "WASAPI" in device.host_api else None
-    try:
-        return stream_type(
-            samplerate=rate,
-            device=index,
-            channels=n_channels,
-            dtype="float32",
-            latency=max(buffer, shortest),
-            extra_settings=extra,
-        )
-    except portaudio.PortAudioError as error:
-        other_rate = f"its own rate, {device.rate} Hz" if rate != device.rate else "another rate"
-        problems = {
-            INVALID_CHANNEL_COUNT: f"does not open with {n_channels} channels: "
-            f"try the number that it carries, which is at most {device.n_channels}",
-            INVALID_SAMPLE_RATE: f"does not run at {rate} Hz: try {other_rate}",
-            DEVICE_UNAVAILABLE: "is busy: close the other program that is using it",
-        }
-        code = error.args[1] if len(error.args) > 1 else 0
-        problem = problems.get(code, f"cannot be opened ({error.args[0]}): plug it in again")
-        raise InputError(f'The {device.kind} device "{device.name}" {problem}.') from None
-
-
 class Listing(Job):
     def run(self) -> None:
-        self.announce(list(scan()))
+        self.announce([device for device in scan() if device.is_listed])
 
 
 class Input(Job):
@@ -148,59 +108,90 @@ class Input(Job):
         self, name: str | None, n_channels: int | None, rate: int | None, max_backlog: float
     ) -> None:
         self._request = name, n_channels, rate
-        self._blocks: deque[np.ndarray] = deque(maxlen=max(1, round(max_backlog / INPUT_BLOCK)))
+        capacity = BLOCKS_PER_READ * max(1, round(max_backlog / BLOCK_SECONDS / BLOCKS_PER_READ))
+        self._blocks: deque[np.ndarray] = deque(maxlen=capacity)
         self._n_lost = 0
         self._started = threading.Event()
+        self._patience = OPEN_TIMEOUT  # Some devices take seconds to wake.
+        self._unanswered: DeviceLost | None = None
         super().__init__()
 
     def run(self) -> None:
-        name, n_channels, rate = self._request
+        name, n_channels, _ = self._request
         devices = scan()
         device = find_device(name, "input", list(devices))
         self.subject = f'The input device "{device.name}"'
-        # Sound servers advertise 32 channels or more, whatever the microphone has.
-        is_server = device.n_channels > MAX_CHANNELS
-        usual = 2 if is_server else device.n_channels, device.rate
-        preset = preset_for_device(device.name)
-        if preset and preset.n_channels <= device.n_channels:
-            usual = preset.n_channels, preset.rate
-        n_channels = usual[0] if n_channels is None else n_channels
-        rate = usual[1] if rate is None else rate
-        check_limits(self.subject, rate, n_channels)
-        buffer = SERVER_INPUT_BUFFER if is_server else INPUT_BUFFER
-        stream = open_stream(device, devices[device], n_channels, rate, buffer)
+        if device.host_api == CORE_AUDIO:
+            self._patience, self._unanswered = PERMISSION_TIMEOUT, unanswered(device)
+        self.expect_progress(self._patience)
+        shared, widest = devices[device][0], devices[device][-1]
+        route = shared if n_channels and n_channels <= shared.n_channels else widest
+        messages = []
+        try:
+            stream = self._open(device, route)
+        except InputError as error:
+            if n_channels or route is shared:
+                raise
+            stream, route = self._open(device, shared), shared
+            messages.append(f"{error} Until then it gives {shared.n_channels} channels.")
+        if n_channels is None and device.n_channels > MAX_CHANNELS and not device.is_vague:
+            messages.append(f"Of the device's {device.n_channels} channels, the first 16 are open.")
         self.expect_progress(np.inf)
-        self.announce((device, n_channels, rate, stream.latency))
+        self.announce((device, len(self._columns), self._rate, stream.latency, messages))
         self._started.wait()
         stream.start()
-        previous = time.monotonic()
-        while True:
-            block, overflowed = stream.read(round(INPUT_BLOCK * rate))
-            self.expect_progress(STALL_TIMEOUT)
-            now = time.monotonic()
-            with self.changed:
-                if overflowed:  # PortAudio does not say by how much.
-                    self._n_lost += max(round((now - previous) * rate) - len(block), len(block))
-                if len(self._blocks) == self._blocks.maxlen:
-                    self._n_lost += len(block)
-                self._blocks.append(block)
+        if route.endpoint:
+            wait_until_unplugged(route.endpoint)
+            self.error = self._lost()
+        threading.Event().wait()  # The stream needs the thread that opened it.
+
+    def _open(self, device: Device, route: Route) -> Stream:
+        _, n_channels, rate = self._request
+        usual = 2 if route.is_vague else min(route.n_channels, MAX_CHANNELS), route.rate
+        if (preset := device.preset) and preset.n_channels <= route.n_channels:
+            usual = preset.n_channels, route.rate if route.is_exclusive else preset.rate
+        n_channels = usual[0] if n_channels is None else n_channels
+        self._rate = usual[1] if rate is None else rate
+        check_limits(self.subject, self._rate, n_channels)
+        if n_channels > route.n_channels:
+            raise InputError(
+                f"{self.subject} does not open with {n_channels} channels: "
+                f"it carries {route.n_channels}."
+            )
+        # Asked for fewer than all channels, a server or Windows would mix them down.
+        width = route.n_channels if route.host_api == WASAPI else n_channels
+        width, columns = route.endpoint.columns() if route.endpoint else (width, range(width))
+        self._columns = np.array(columns[:n_channels])
+        return Stream(device, route, width, self._rate, usual_buffer(route), self.on_block)
+
+    def exchange(self, block: np.ndarray, slip: float) -> None:
+        self._unanswered = None
+        self.expect_progress(STALL_TIMEOUT)
+        with self.changed:
+            self._n_lost += round(slip * self._rate)
+            if len(self._blocks) == self._blocks.maxlen:
+                self._n_lost += sum(len(self._blocks.popleft()) for _ in range(BLOCKS_PER_READ))
+            self._blocks.append(block.take(self._columns, axis=1))
+            if len(self._blocks) >= BLOCKS_PER_READ:
                 self.changed.notify_all()
-            previous = now
+
+    def _lost(self) -> DeviceLost:
+        return self._unanswered or super()._lost()
 
     def start(self) -> None:
-        self.expect_progress(OPEN_TIMEOUT)  # Some devices take seconds to wake.
+        self.expect_progress(self._patience)
         self._started.set()
 
     def read(self, timeout: float) -> tuple[bytes, int]:
         end = time.monotonic() + timeout
         with self.changed:
-            while not self._blocks:
+            while len(self._blocks) < BLOCKS_PER_READ:
                 self.check()
                 if (left := end - time.monotonic()) <= 0:
                     break
                 self.changed.wait(min(left, 0.05))
-            blocks, n_lost = list(self._blocks), self._n_lost
-            self._blocks.clear()
+            count = len(self._blocks) - len(self._blocks) % BLOCKS_PER_READ
+            blocks, n_lost = [self._blocks.popleft() for _ in range(count)], self._n_lost
         return b"".join(block.tobytes() for block in blocks), n_lost
 
 
@@ -210,8 +201,10 @@ class Output(Job):
         self._name = name
         self._resampler: Resampler | None = None
         self._buffer: JitterBuffer
-        self._latency = 0.0
+        self._latency = self._idle = self._depth = 0.0
+        self._is_open = False
         self._n_underflows = 0
+        self._underflowed_at: deque[float] = deque(maxlen=MOST_UNDERFLOWS)
         super().__init__()
 
     def run(self) -> None:
@@ -220,13 +213,11 @@ class Output(Job):
             device = find_device(self._name, "output", list(devices))
             self.subject = f'The output device "{device.name}"'
             if self.found is None:
-                self._buffer = JitterBuffer(device.rate, round(OUTPUT_BLOCK * device.rate), 2)
-            n_channels, rate = min(device.n_channels, 2), self._buffer.rate
-            with open_stream(device, devices[device], n_channels, rate, OUTPUT_BUFFER) as stream:
-                self._latency = stream.latency
-                self.announce(device)
-                self._play(stream, n_channels)
-                self.expect_progress(OPEN_TIMEOUT)
+                size = round(BLOCK_SECONDS * device.rate)
+                self._buffer = JitterBuffer(device.rate, size, 2)
+            self._idle = 0.0
+            while self._idle < IDLE_TIMEOUT:
+                self._play(device, devices[device][0])
             self.expect_progress(np.inf)
             with self.changed:
                 self.changed.wait_for(lambda: self._buffer.queued)
@@ -234,15 +225,34 @@ class Output(Job):
             load_portaudio()._terminate()  # The devices may have changed meanwhile.
             load_portaudio()._initialize()
 
-    def _play(self, stream: Any, n_channels: int) -> None:
-        idle = 0.0
-        while idle < IDLE_TIMEOUT:
-            with self.changed:
-                idle = 0 if self._buffer.queued else idle + OUTPUT_BLOCK
-                block = self._buffer.pull()
-            underflowed = stream.write(block if n_channels == 2 else block.mean(1, keepdims=True))
-            self._n_underflows += bool(underflowed and block.any())
+    def _play(self, device: Device, route: Route) -> None:
+        """Until there is nothing to play, or the buffer proves too shallow for this machine."""
+        self._depth = max(self._depth, usual_buffer(route))
+        n_channels, rate, recent = min(route.n_channels, 2), self._buffer.rate, self._underflowed_at
+        with closing(Stream(device, route, n_channels, rate, self._depth, self.on_block)) as stream:
+            self._latency, self._is_open = stream.latency, True
+            stream.start()
+            self.announce(device)
+            while self._idle < IDLE_TIMEOUT:
+                time.sleep(WATCH_SECONDS)
+                is_often = len(recent) == MOST_UNDERFLOWS and recent[-1] - recent[0] < 60
+                if is_often and self._depth < DEEPEST_BUFFER:
+                    self._depth = min(1.5 * self._depth, DEEPEST_BUFFER)
+                    break
+            self._is_open = False
+            self.expect_progress(OPEN_TIMEOUT)
+        recent.clear()
+
+    def exchange(self, block: np.ndarray, slip: float) -> None:
+        if self._is_open:
             self.expect_progress(STALL_TIMEOUT)
+        with self.changed:
+            self._idle = 0 if self._buffer.queued else self._idle + BLOCK_SECONDS
+            stereo = self._buffer.pull()
+        block[:] = stereo if block.shape[1] == 2 else stereo.mean(1, keepdims=True)
+        if slip and stereo.any():
+            self._n_underflows += 1
+            self._underflowed_at.append(time.monotonic())
 
     def feed(
         self, pieces: list[tuple[np.ndarray, int, float] | None], gain: float
@@ -270,6 +280,8 @@ class Output(Job):
 def serve() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a driver prints must not get among the replies.
+    sys.setswitchinterval(0.001)  # PortAudio's thread must not wait long for this one.
+    gc.freeze()
     name, arguments = pickle.load(sys.stdin.buffer)
     job = {"Listing": Listing, "Input": Input, "Output": Output}[name](*arguments)
     while True:

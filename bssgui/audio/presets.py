@@ -21,6 +21,8 @@ class Preset:
     channels: tuple[int, ...]
     positions: np.ndarray
     note: str = ""
+    board: str = ""
+    """A name that other products share, and which counts only with the right number of channels."""
 
 
 @cache
@@ -35,5 +37,9 @@ def presets() -> dict[str, Preset]:
     return {name: Preset(name, **table) for name, table in tables.items()}
 
 
-def preset_for_device(name: str) -> Preset | None:
-    return next((p for p in presets().values() if re.search(p.pattern, name, re.I)), None)
+def preset_for_device(name: str, n_channels: int | None = None) -> Preset | None:
+    for preset in presets().values():
+        is_board = preset.board and preset.board in name and n_channels == preset.n_channels
+        if is_board or re.search(preset.pattern, name, re.I):
+            return preset
+    return None

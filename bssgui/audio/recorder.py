@@ -65,6 +65,11 @@ class Recorder:
             self._chunks.put(np.array(chunk, np.float32).reshape(len(chunk), self.n_channels))
             self._n_given += len(chunk)
 
+    def finish(self) -> bool:
+        """Begin to close, without waiting. True once the file is finished."""
+        self._ending.set()
+        return not self._thread.is_alive()
+
     def close(self) -> None:
         """Finish the file. Look at `error` afterwards."""
         self._ending.set()

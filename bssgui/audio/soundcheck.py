@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bssgui.audio.refusals import silence_remedy
+
 FLOOR_DB = -120.0
 FRAME = 512  # Samples over which the channels' levels are compared.
 DEAD_DB = 30.0  # A channel that stays this far below its neighbours is dead.
@@ -168,10 +170,7 @@ def _advice(
     clipping: Sequence[int],
 ) -> tuple[str, ...]:
     if silent and device:
-        return (
-            "The device sends only silence: allow microphone access in the system's privacy "
-            "settings, and unmute the input in its mixer.",
-        )
+        return (f"The device sends only silence: {silence_remedy()}.",)
     if silent:
         return ("The recording is silent: check that it is the right file.",)
     messages = []

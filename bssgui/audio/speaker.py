@@ -49,7 +49,7 @@ class Speaker:
     def queued(self) -> float:
         """Seconds written but not yet handed to the device."""
         with self._changed:
-            return self._unreported + max(self._empty_at - time.monotonic(), 0)
+            return self._unreported + max(self._empty_at - time.perf_counter(), 0)
 
     def write(self, audio: np.ndarray, rate: int, reserve: float = RESERVE) -> None:
         """Queue `(n,)` or `(n, 2)` samples.
@@ -59,7 +59,7 @@ class Speaker:
         and wait on `queued`, as a file player does: then every sample is played.
         """
         with self._changed:
-            if self._closed or not len(audio) or time.monotonic() < self._retry_at:
+            if self._closed or not len(audio) or time.perf_counter() < self._retry_at:
                 return
             if reserve and not self.ready:
                 self._outbox, self._unreported = [], 0.0
@@ -116,7 +116,7 @@ class Speaker:
             with self._changed:
                 if None not in self._outbox:
                     self._unreported = sum(len(p[0]) / p[1] for p in self._outbox if p)
-                    self._empty_at = time.monotonic() + held
+                    self._empty_at = time.perf_counter() + held
             if pieces and (last := pieces[-1]):
                 delay = max(held - len(last[0]) / last[1], 0) + self.latency
                 self.delay += (delay - self.delay) * (0.05 if self.delay else 1)
@@ -129,7 +129,7 @@ class Speaker:
         with self._changed:
             is_news = self.error is None
             self.ready, self.error, self.delay = False, message, 0.0
-            self._retry_at = time.monotonic() + RETRY
+            self._retry_at = time.perf_counter() + RETRY
             self.clear()
         if is_news and self._on_error:
             self._on_error(message)

@@ -15,6 +15,8 @@ from typing import Any
 
 from bssgui.core.errors import InputError
 
+_WINDOWS_FLAGS = "CREATE_NO_WINDOW", "ABOVE_NORMAL_PRIORITY_CLASS"
+
 
 class DeviceLost(InputError):
     """A device was unplugged, or its sound server died or froze. It may come back."""
@@ -32,7 +34,7 @@ class PortAudioProcess:
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
             # Ctrl-C is the parent's to handle. The child ends when its input closes.
             start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            creationflags=sum(getattr(subprocess, name, 0) for name in _WINDOWS_FLAGS),
         )
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout

@@ -10,7 +10,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from bssgui.audio.devices import list_devices
     from bssgui.audio.limits import MAX_CHANNELS
-    from bssgui.audio.presets import preset_for_device
 
     devices = list_devices()
     for kind in ("input", "output"):
@@ -24,7 +23,11 @@ def run(arguments: argparse.Namespace) -> None:
             print(f"  {device.label}: {channels}, {device.rate} Hz{default}")
             if kind == "output":
                 continue
-            if preset := preset_for_device(device.name):
+            if preset := device.preset:
                 print(f"    Recognised as {preset.title} (--array {preset.name}). {preset.note}")
-            elif device.n_channels > MAX_CHANNELS:
+            elif device.is_vague:
                 print("    Opens with 2 channels unless you give --device-channels.")
+            elif device.n_channels > MAX_CHANNELS:
+                print(f"    Opens with its first {MAX_CHANNELS} channels.")
+            if device.is_exclusive:
+                print("    Other programs cannot use it while all its channels are open.")

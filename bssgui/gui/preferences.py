@@ -62,9 +62,10 @@ class Preferences:
     def _devices(self) -> dict[str, _StoredDevice]:
         return self.get("devices", {}, dict[str, _StoredDevice])
 
-    def device(self, name: str) -> tuple[DeviceChoice, Wiring]:
-        """How this input was last used."""
-        stored = self._devices().get(name, _StoredDevice())
+    def device(self, name: str, *aliases: str) -> tuple[DeviceChoice, Wiring]:
+        """How this input was last used, under the first of its names that is known."""
+        known = self._devices()
+        stored = next((known[each] for each in (name, *aliases) if each in known), _StoredDevice())
         choice, array = DeviceChoice(name, stored.n_channels, stored.rate), stored.array
         is_gone = array is not None and Path(array).is_absolute() and not Path(array).exists()
         return choice, Wiring(None if is_gone else array, stored.channels or None)

@@ -54,12 +54,22 @@ def test_a_stall_is_faded_counted_and_caught_up(stall):
 
 def test_the_reserve_bridges_stalls_that_come_too_seldom_to_be_learnt():
     arrivals = np.arange(6000) * 0.01
-    arrivals = np.maximum(arrivals, arrivals // 10 * 10 + 0.025 * (arrivals >= 10))
-    assert play(arrivals)[2] == 5
+    arrivals = np.maximum(arrivals, arrivals // 30 * 30 + 0.8 * RESERVE * (arrivals >= 30))
+    assert play(arrivals, RESERVE / 4)[2] == 1
     output, delays, dropouts = play(arrivals, RESERVE)
     assert dropouts == 0
     assert np.abs(np.diff(output)).max() < SMOOTH
     assert delays.max() < 2.5 * RESERVE
+
+
+def test_a_machine_that_stalls_often_earns_a_longer_reserve_and_loses_it_again():
+    arrivals = np.arange(6900) * 0.01
+    stalled = np.maximum(arrivals, arrivals // 2 * 2 + 0.035 * (arrivals >= 2))
+    assert play(stalled, RESERVE)[2] <= 3  # Of 34 stalls
+    with mock.patch("bssgui.audio.jitter_buffer.REVIEW", 0.5):
+        delays = play(np.where(arrivals < 10, stalled, arrivals), RESERVE)[1]
+    assert delays[1800:2000].mean() > delays[-200:].mean() + 0.01
+    assert delays[-200:].max() < RESERVE + 0.015
 
 
 def test_paced_audio_plays_whole_and_clears_without_a_click():

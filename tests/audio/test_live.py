@@ -44,13 +44,44 @@ def array():
 @pytest.mark.parametrize(("n_channels", "rate"), [(3, 16000), (16, 48000)])
 def test_capture_is_exact(n_channels, rate):
     loop = counting(n_channels, rate)
-    with virtual_array(loop, rate), Capture("default", n_channels, rate) as capture:
+    with virtual_array(loop, rate), Capture() as capture:
         capture.start()
-        assert [device.name for device in list_devices("input")] == ["default"]
+        assert [(each.n_channels, each.rate) for each in list_devices("input")] == [
+            (n_channels, rate)
+        ]
         audio = gather(capture, 1.2)
     first = round(audio[0, 0] * 2**17) - 1
     assert np.array_equal(audio, loop[(first + np.arange(len(audio))) % rate])
     assert capture.lost == 0
+
+
+@pytest.mark.parametrize(
+    "positions",
+    [
+        "front-left front-right front-center lfe rear-left rear-right",
+        "aux0 aux1 aux2 aux3 aux4 aux5",
+    ],
+)
+def test_a_known_array_behind_the_server_needs_no_typing_and_is_missed_when_unplugged(
+    array, positions
+):
+    loop = counting(6)
+    unplug = array.plug_in("ReSpeaker 4 Mic Array (UAC1.0) Multichannel", positions.split(), loop)
+    with Capture("respeaker") as capture:
+        assert (capture.preset.name, capture.rate) == ("respeaker-usb", RATE)
+        capture.start()
+        audio = gather(capture, 0.2)
+        assert np.array_equal(audio, loop[np.round(audio[:, 0] * 2**17).astype(int) - 1])
+        unplug()
+        with pytest.raises(DeviceLost):
+            gather(capture, 5)
+
+
+def test_names_and_numbers_given_for_the_servers_plugin_still_open(array):
+    with Capture("default [ALSA]", 2, RATE) as capture:
+        capture.start()
+        audio = gather(capture, 0.1)
+    assert np.array_equal(audio, counting()[np.round(audio[:, 0] * 2**17).astype(int) - 1, :2])
 
 
 def test_a_slow_reader_loses_the_oldest_samples_and_is_told_how_many(array):
@@ -70,7 +101,7 @@ def test_a_lost_server_is_reported_and_its_return_is_noticed(array, fault):
     errors = []
     speaker = Speaker(on_error=errors.append)
     with Capture() as capture:
-        assert capture.n_channels == 2
+        assert capture.n_channels == 4
         capture.start()
         gather(capture, 0.1)
         wait_until(lambda: speaker.ready)
@@ -136,6 +167,16 @@ def test_stereo_and_the_volume_reach_the_loudspeakers(array):
     wait_until(lambda: monitor.clip_position is None and heard().any())
     monitor.close()
     assert np.abs(heard()).max(axis=0) == pytest.approx(TONE.max() * np.r_[0.5, 0.05], rel=0.1)
+
+
+def test_playback_is_exact(array):
+    heard, ramp = array.record(), counting(1)[:, 0]
+    monitor = Monitor(Notices())
+    monitor.play_clip(ramp, RATE)
+    wait_until(lambda: ramp[-1] in heard())
+    monitor.close()
+    played = heard()
+    assert np.array_equal(played[played > 0][-15000:], ramp[-15000:])
 
 
 def test_clips_play_whole_and_stop_and_play_again_after_a_rest(array):

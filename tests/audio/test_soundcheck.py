@@ -57,7 +57,7 @@ def test_clipping(gain):
 def test_all_zeros():
     found = check_sound(np.zeros((9000, 2)), device=True)
     assert found.silent and found.usable == (0, 1)
-    assert "privacy" in found.messages[0]
+    assert "unmute" in found.messages[0]
     assert "recording is silent" in check_sound(np.zeros((9000, 2))).messages[0]
 
 

@@ -108,7 +108,7 @@ def test_a_lost_device_is_reported_keeps_its_history_and_resumes(array, window, 
     getattr(array, repair)()
     wait_for_input(live, 1.2)
     run_until(lambda: window.studio.enhancement.blocks(MAIN, lost_at, 99))
-    assert window.banner.text.text() == 'The input device "default" is back.'
+    assert window.banner.text.text() == 'The input device "Monitor of Null Output" is back.'
 
 
 def test_a_dead_channel_is_left_out_and_the_geometry_can_be_given_later(window):

@@ -28,7 +28,7 @@ TALKERS = SeparationOptions(online=True)
 class Microphone:
     """Stands in for `Capture`."""
 
-    name, rate, preset, messages = "fake", RATE, None, ()
+    name, label, rate, preset, messages = "fake", "fake", RATE, None, ()
     lost = latency = backlog = 0
 
     def __init__(self, n_channels):

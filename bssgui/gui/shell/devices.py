@@ -4,7 +4,6 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QSpinBox, 
 
 from bssgui.audio.devices import Device, Kind, list_devices
 from bssgui.audio.limits import MAX_CHANNELS
-from bssgui.audio.presets import preset_for_device
 from bssgui.gui.preferences import Preferences
 from bssgui.gui.widgets.controls import Choice, button, described, label, side_by_side
 from bssgui.gui.widgets.jobs import Jobs
@@ -56,7 +55,7 @@ class DeviceDialog(QDialog):
             self._jobs.run(lambda: list_devices(self._kind), self._offer, lambda: self._offer([]))
 
     def _offer(self, found: list[Device]) -> None:
-        self.devices.set_labels({device: device.label for device in found})
+        self.devices.set_labels({device: device.name for device in found})
         if not found:
             self.about.setText(f"No {self._kind} device was found: plug one in and look again.")
             return
@@ -65,8 +64,7 @@ class DeviceDialog(QDialog):
         self.ok.setEnabled(True)
 
     def _rank(self, device: Device) -> tuple[bool, ...]:
-        is_array = self._kind == "input" and preset_for_device(device.name) is not None
-        return self._preferred in (device.label, device.name), is_array, device.is_default
+        return self._preferred in device.names, device.preset is not None, device.is_default
 
 
 class InputDialog(DeviceDialog):
@@ -76,7 +74,7 @@ class InputDialog(DeviceDialog):
         self.ok.setText("Open the microphone")
         self.n_channels = described(
             QSpinBox(), "Channels",
-            "How many channels the device really carries. Sound servers advertise too many.",
+            "How many of the device's channels to open, from the first.",
         )  # fmt: skip
         self.n_channels.setRange(0, MAX_CHANNELS)
         self.n_channels.setSpecialValueText("as the device says")
@@ -90,18 +88,22 @@ class InputDialog(DeviceDialog):
         return DeviceChoice(self.device.label, self.n_channels.value() or None, self.rate.value)
 
     def show_device(self, device: Device) -> None:
-        last, _ = self._preferences.device(device.label)
+        last, _ = self._preferences.device(*device.names)
         self.n_channels.setValue(last.n_channels or 0)
         rates = sorted({*_RATES, last.rate or _RATES[0]})
         self.rate.set_labels({None: "as the device says", **{rate: f"{rate} Hz" for rate in rates}})
         self.rate.show_value(last.rate)
-        if preset := preset_for_device(device.name):
+        if preset := device.preset:
             text = f"Recognised as {preset.title}: its channels and geometry are set for you."
-        elif device.n_channels > MAX_CHANNELS:
+        elif device.is_vague:
             text = (
                 "This is a sound server, which does not say what the microphone has. Set its "
                 "channels and rate here; otherwise two channels are taken."
             )
         else:
-            text = f"It offers {device.n_channels} channels at {device.rate} Hz."
+            channels = f"{device.n_channels} channel{'s' * (device.n_channels > 1)}"
+            text = f"It offers {channels} at {device.rate} Hz."
+            text += f" The first {MAX_CHANNELS} are opened." * (device.n_channels > MAX_CHANNELS)
+        if device.is_exclusive:
+            text += " Other programs cannot use it while all its channels are open."
         self.about.setText(f"{text} Listening starts muted.")

@@ -45,10 +45,11 @@ def report_errors(notices: Notices, log: Path) -> None:
     threading.excepthook = lambda raised: notices.fail(raised.exc_value or "A thread failed.")
 
 
-def make_window() -> Window:
+def make_window(folder: Path | None = None) -> Window:
+    """`folder` holds the preferences and the log, in place of the user's."""
     sys.setswitchinterval(_SWITCH_SECONDS)
-    folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppConfigLocation)
-    store = QSettings(str(Path(folder, "preferences.ini")), QSettings.Format.IniFormat)
+    usual = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppConfigLocation)
+    store = QSettings(str(Path(folder or usual, "preferences.ini")), QSettings.Format.IniFormat)
     window = Window(Preferences(store))
     report_errors(window.studio.notices, window.preferences.log)
     # A full collection stalls everything, for longer the more modules are loaded.

@@ -80,7 +80,7 @@ class Sources(QObject):
         dialog = InputDialog(self._desk.window, preferences)
 
         def accepted() -> None:
-            last, wiring = preferences.device(dialog.choice.name)
+            last, wiring = preferences.device(*dialog.device.names)
             self.open(
                 dialog.choice, wiring if last.n_channels == dialog.choice.n_channels else None
             )

@@ -61,7 +61,9 @@ class FileSession(Session):
     def position(self) -> float:
         position, since = self._anchor
         return (
-            position if since is None else min(position + time.monotonic() - since, self._written)
+            position
+            if since is None
+            else min(position + time.perf_counter() - since, self._written)
         )
 
     def play(self) -> None:
@@ -166,9 +168,9 @@ class FileSession(Session):
         self.ready = True
 
     def newly_saved(self) -> list[Path]:
-        if time.monotonic() - self._looked_at < _SETTLING_SECONDS:
+        if time.perf_counter() - self._looked_at < _SETTLING_SECONDS:
             return []
-        self._looked_at = time.monotonic()
+        self._looked_at = time.perf_counter()
         known = self.recording.state.stamps
         before, self._stamps = self._stamps, {path: stamp(path) for path in known}
         if (
@@ -205,7 +207,7 @@ class FileSession(Session):
             queued = speaker.queued
             if queued > 0 and self._anchor[1] is not None:  # Follow the device's clock.
                 heard = self._written - queued - speaker.latency
-                self._anchor = position + 0.05 * (heard - position), time.monotonic()
+                self._anchor = position + 0.05 * (heard - position), time.perf_counter()
         else:
             queued = self._written - position
         if queued > _QUEUE_SECONDS:
@@ -235,5 +237,5 @@ class FileSession(Session):
             speaker.write(piece, rate, PACED)
         self._written = start + count / rate
         if position >= start or self._anchor[1] is None:
-            self._anchor = start, time.monotonic()
+            self._anchor = start, time.perf_counter()
         return 0

@@ -64,7 +64,7 @@ class LiveSession(Session):
     @property
     def position(self) -> float:
         # Between chunks the clock runs on, a little behind, so that scrolling is smooth.
-        return max(self.duration - 0.03 + min(time.monotonic() - self._arrived_at, 0.03), 0)
+        return max(self.duration - 0.03 + min(time.perf_counter() - self._arrived_at, 0.03), 0)
 
     def play(self) -> None:
         self.playing, self._released = True, False
@@ -153,10 +153,9 @@ class LiveSession(Session):
             self._outputs = {}
 
     def _capture(self, was_lost: bool) -> None:
-        choice = self._choice
-        if self.ready:
-            choice = DeviceChoice(choice.name, self.n_channels, self.rate)
-        capture, self.wiring = open_device(choice, self.wiring, self.stopping)
+        capture, self.wiring = open_device(self._choice, self.wiring, self.stopping)
+        # Once it is unplugged, "default" means another microphone, which nobody asked for.
+        self._choice = DeviceChoice(capture.label, capture.n_channels, capture.rate)
         with capture:
             if self.ready:
                 capture.start()
@@ -181,9 +180,8 @@ class LiveSession(Session):
                 elif not self.playing:
                     self._mark_gap("paused")
                 elif len(chunk):
-                    self.input_delay += 0.02 * (
-                        capture.latency + capture.backlog - self.input_delay
-                    )
+                    waited = capture.latency + capture.backlog / 2
+                    self.input_delay += 0.02 * (waited - self.input_delay)
                     self._process(chunk)
             self._mark_gap("stopped")
 
@@ -206,7 +204,7 @@ class LiveSession(Session):
         self.ready = True
 
     def _process(self, chunk: np.ndarray) -> None:
-        began, seconds = time.monotonic(), len(chunk) / self.rate
+        began, seconds = time.perf_counter(), len(chunk) / self.rate
         if seconds > _OVERLOAD_BACKLOG:
             self._overloaded_at = began
         self.overloaded = began - self._overloaded_at < _OVERLOAD_HOLD
@@ -220,7 +218,7 @@ class LiveSession(Session):
             self._play({"input": chunk[:, self.channels_in_use[0]]}, self.rate, RESERVE)
         for consumer in self._outputs:
             self._guard(consumer, partial(self._feed, consumer, arrival))
-        self.duration, self._arrived_at = self._history.end / self.rate, time.monotonic()
+        self.duration, self._arrived_at = self._history.end / self.rate, time.perf_counter()
         self.load += min(seconds / 2, 0.3) * ((self._arrived_at - began) / seconds - self.load)
         if self.duration - self._checked_at >= _RECHECK_SECONDS:
             self._checked_at = self.duration
@@ -302,7 +300,10 @@ class LiveSession(Session):
             self.replay = None
             self.monitor.stop_clip()
         take, is_flowing = self.take, self.connected and self.playing and not self.replay
-        if take and (take.error or (take.ending and (take.is_level or not is_flowing))):
+        if take and take.ending and take.is_level and is_flowing:
+            if take.finish():
+                self._end_take()
+        elif take and (take.error or (take.ending and not is_flowing)):
             self._end_take()
 
     def _begin_replay(self) -> None:

@@ -51,6 +51,10 @@ class Take:
     def write_output(self, output: np.ndarray) -> None:
         self.output.write(self._alignment.deliver(self._alignment.skip(output)))
 
+    def finish(self) -> bool:
+        """Whether `close` would now return at once. Live sound cannot wait for a disk."""
+        return all([self.raw.finish(), self.output.finish()])
+
     def close(self) -> None:
         self.raw.close()
         self.output.close()
