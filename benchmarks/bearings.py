@@ -39,6 +39,10 @@ TRIED = {
     "MEMORY_STEPS": (5, 20),
     "LEAK": (0.005, 0.04),
     "AUDIBLE": (0.3, 3),
+    "LATELY": (0.3, 0.8),
+    "USUAL_STEPS": (10, 50),
+    "SPEAKING_THERE": (0.05, 0.5),
+    "BETTER_CLAIM": (1.2, 4, 1e9),
 }
 
 

@@ -3,10 +3,16 @@
 import argparse
 from pathlib import Path
 
+from bssgui.audio.labels import LABEL_SUFFIXES
 from bssgui.audio.output_file import check_outputs
 from bssgui.cli.common import add_overwrite_argument, channel_list, progress_bar, tell
+from bssgui.core.errors import InputError
 from bssgui.core.separate.methods import METHODS
 from bssgui.core.separate.options import DEFAULT_ITERATIONS, SeparationOptions
+
+
+def _count(text: str) -> int | str:
+    return int(text) if text.lstrip("+-").isdecimal() else text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,10 +24,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", required=True, type=Path, metavar="OUT",
         help="the file to write, with one channel per talker",
     )  # fmt: skip
+    parser.add_argument(
+        "--labels", type=Path, metavar="FILE",
+        help="also write who spoke when, as Audacity labels (.txt) or RTTM (.rttm)",
+    )  # fmt: skip
     add_overwrite_argument(parser)
     parser.add_argument(
-        "--sources", type=int, default=SeparationOptions.sources, metavar="N",
-        help="how many people talk, at most one per microphone (default: %(default)s)",
+        "--sources", type=_count, default=SeparationOptions.sources, metavar="N",
+        help="how many people talk, at most one per microphone, or auto (default: %(default)s)",
     )  # fmt: skip
     described = " ".join(f"{name}: {row.help}" for name, row in METHODS.items())
     parser.add_argument(
@@ -48,7 +58,9 @@ def run(arguments: argparse.Namespace) -> int:
     options = SeparationOptions(
         arguments.sources, arguments.method, arguments.n_fft, arguments.iterations, arguments.online
     )
-    check_outputs([arguments.output], arguments.inputs, arguments.overwrite)
+    if arguments.labels and arguments.labels.suffix.lower() not in LABEL_SUFFIXES:
+        raise InputError(f"--labels takes a .txt or .rttm file, not {arguments.labels}.")
+    check_outputs([arguments.output, arguments.labels], arguments.inputs, arguments.overwrite)
 
     from bssgui.runtime.inputs.recording import FileRecording
     from bssgui.runtime.separate.api import separate_to_file
@@ -58,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
     with progress_bar(seconds) as progress:
         messages = separate_to_file(
             recording, arguments.output, options, arguments.channels,
-            lambda done: progress(done * (seconds or 0)),
+            lambda done: progress(done * (seconds or 0)), arguments.labels,
         )  # fmt: skip
     tell(messages)
     return 0

@@ -110,7 +110,11 @@ class TimelineTab(Tab):
         for keys, forward in (("PgDown", "Right"), True), (("PgUp", "Left"), False):
             self._clicker.append(shortcut := QShortcut(self))
             shortcut.setKeys([QKeySequence(key) for key in keys])
-            shortcut.activated.connect(partial(desk.stepped.emit, forward))
+            shortcut.activated.connect(partial(self.step, forward))
+
+    def step(self, forward: bool) -> None:
+        """A clicker's key."""
+        self.desk.stepped.emit(forward)
 
     def add_panel(self, *contents: QWidget) -> None:
         self.panel = SidePanel(*contents)

@@ -37,7 +37,7 @@ def enhance_command(source: Source, wiring: Wiring, settings: Settings) -> str:
 
 def separate_command(source: Source, wiring: Wiring, chosen: SeparationOptions) -> str:
     commands, files, wiring = _as_files(source, wiring)
-    options = {"--sources": chosen.sources, "--method": chosen.method}
+    options: dict[str, object] = {"--sources": chosen.sources, "--method": chosen.method}
     options |= {"--online": chosen.online, "--channels": wiring.channels}
     options |= {"--dereverb": chosen.dereverb, "--enhance": chosen.enhance}
     inputs = _inputs(files, "talkers")

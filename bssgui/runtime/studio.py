@@ -21,6 +21,8 @@ from bssgui.runtime.session.monitor import Monitor
 if TYPE_CHECKING:
     from bssgui.runtime.separate.talkers import Talkers
 
+_BUSY_LOAD = 0.7
+
 
 class _Opening(NamedTuple):
     source: Source
@@ -194,17 +196,25 @@ class Studio:
 
     def _keep_separating(self, session: Session) -> None:
         wanted, talkers = self.separating, self.talkers
-        is_spare = talkers and talkers.request != wanted and not self.is_recording_talkers
-        if talkers and is_spare and (wanted or talkers.is_over or not talkers.worth_keeping):
+        if talkers and not self.is_recording_talkers and self._is_spare(talkers, session):
             talkers.stop()
             self.talkers = None
         if wanted and self.talkers is None and self._preparation.has(SEPARATION):
-            from bssgui.runtime.separate.talkers import FileTalkers, LiveTalkers
+            from bssgui.runtime.separate.live_talkers import LiveTalkers
+            from bssgui.runtime.separate.talkers import FileTalkers
 
             if isinstance(session, FileSession):
                 self.talkers = FileTalkers(session, wanted)
             else:
-                self.talkers = LiveTalkers(wanted)
+                self.talkers = LiveTalkers(wanted, session.microphones, session.rate)
+
+    def _is_spare(self, talkers: "Talkers", session: Session) -> bool:
+        """Behind another tab they run on, so that people keep their tracks, if there is time."""
+        if wanted := self.separating:
+            n_tracks = wanted.n_tracks(len(session.microphones.candidates))
+            return (talkers.request, talkers.n_tracks) != (wanted, n_tracks)
+        live = self.live
+        return talkers.is_over or bool(live and live.overloaded and live.load > _BUSY_LOAD)
 
     def _connect(self, session: Session) -> None:
         """Supply the workers, and let the one that is looked at be heard."""

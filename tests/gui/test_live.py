@@ -132,7 +132,7 @@ def test_record_on_the_separate_tab_writes_each_talker(window, answers, tmp_path
         answers.give(tmp_path / "take.wav")
         window.commands["Record, or stop recording"].trigger()
         wait_for_input(live, 6)
-        assert all(row.tiles for row in window.tabs["separate"].rows[:3])
+        assert all(row.tiles for row in window.tabs["separate"].tracks[:2])
         window.commands["Record, or stop recording"].trigger()
         run_until(lambda: not live.recorded)
     raw, tracks = (soundfile.read(tmp_path / name)[0] for name in ("take.wav", "take-talkers.wav"))

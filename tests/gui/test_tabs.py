@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QApplication
 
 from bssgui.cli import main
 from bssgui.core.enhance.settings import Settings
-from bssgui.gui.separate.tab import SeparateState
 from bssgui.runtime.inputs.sources import FrozenSource, SceneSource
+from bssgui.runtime.separate.cast import SeparateState
 from tests.driver import run_until, settle
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -25,9 +25,10 @@ def test_save_copy_and_undo_act_on_the_tab_that_is_shown(window, answers, statio
     tab = window.tabs["separate"]
     assert "Export blocks as CSV" not in window.commands
     for method in ("auxiva", "online"):
-        tab.method.setCurrentText(method)
+        tab.controls.method.setCurrentText(method)
     QTest.keyClick(window, Qt.Key.Key_Z, CONTROL)
-    assert (tab.method.currentText(), tuning.settings.floor) == ("auxiva", 0.2)
+    settle(window)
+    assert (tab.controls.method.currentText(), tuning.settings.floor) == ("auxiva", 0.2)
 
     run_until(tab.save.isEnabled)
     answers.give(tmp_path / "saved.wav")
@@ -68,7 +69,7 @@ def test_a_workspace_holds_every_tab_even_through_a_window_that_shows_one(
     run_until(lambda: third.studio.separating)
     assert third.tabs["enhance"].tuning.settings == Settings(floor=0.2)
     assert (third.studio.separating.sources, third.studio.separating.method) == (2, "auxiva")
-    assert third.tabs["separate"].strips[1].solo.isChecked()
+    assert third.tabs["separate"].controls.strips[1].solo.isChecked()
 
 
 def test_a_tuned_threshold_comes_back_with_its_method(window):

@@ -113,7 +113,7 @@ def test_a_mono_file_falls_back_to_tracking_and_says_why(window, station, tmp_pa
     assert "A second one would" in window.banner.text.text()
     window.tabs.show("separate")
     run_for(0.1)
-    assert "two microphones" in window.tabs["separate"].rows[1].note
+    assert "two microphones" in window.tabs["separate"].map.note
 
 
 def test_two_talkers_get_a_track_each(window, answers, tmp_path):
@@ -124,18 +124,19 @@ def test_two_talkers_get_a_track_each(window, answers, tmp_path):
     settle(window)
     assert {score[0] for score in studio.talkers.scores} == {0, 1}
     assert min(score[2] for score in studio.talkers.scores) > 10
-    assert "SDR" in tab.strips[0].score.text()
-    assert all(row.tiles for row in tab.rows[:3])
+    assert "SDR" in tab.controls.strips[0].score.text()
+    assert all(row.tiles for row in tab.tracks[:2])
 
     answers.give(tmp_path / "talkers.wav")
-    QTest.mouseClick(tab.save, LEFT)
+    tab.save.click()
     settle(window)
     tracks, rate = soundfile.read(tmp_path / "talkers.wav", dtype="float32")
     mixture = np.concatenate(list(studio.session.recording.chunks()))[:, 0]
-    assert np.allclose(tracks, bssgui.separate(mixture, rate).audio, atol=1e-4)
+    assert np.allclose(tracks, bssgui.separate(mixture, rate, "auto").audio, atol=1e-4)
     left, right = np.abs(np.linalg.lstsq(tracks, studio.talkers.sound("output", 0, 99)[0])[0].T)
-    assert left[0] > 4 * right[0] and right[1] > 4 * left[1], "they stand left and right"
-    for control, heard in (tab.strips[0].mute, 1), (tab.strips[0].solo, 0):
+    a, b = np.argsort([score[0] for score in studio.talkers.scores])  # At −40° and 35°.
+    assert left[a] > 4 * right[a] and right[b] > 4 * left[b], "they stand left and right"
+    for control, heard in (tab.controls.strips[0].mute, 1), (tab.controls.strips[0].solo, 0):
         control.click()
         tab.refresh()
         sound = studio.talkers.sound("output", 8, 1)[0]

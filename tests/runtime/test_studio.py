@@ -215,7 +215,8 @@ def test_record_on_separate_writes_each_talker_and_replay_follows_solo(rig, tmp_
     assert {talker for talker, _, _ in scores} == {0, 1}
     assert min(gain for _, _, gain in scores) > 8
 
-    live.heard.audible, rig.speaker.queued = [False, True], 1000
+    live.heard.listen([False, True])
+    live.heard.names, rig.speaker.queued = ["Anna", "Ben"], 1000
     live.switch_replay()
     rig.until(lambda: live.replay)
     assert live.replay.title == "Everybody"
@@ -224,12 +225,38 @@ def test_record_on_separate_writes_each_talker_and_replay_follows_solo(rig, tmp_
     assert np.array_equal(everybody[:RATE], rig.audio[start : start + RATE, 0])
     assert np.array_equal(alone[span.start - start : span.stop - start], tracks[:, 1])
     rig.speaker.queued = len(alone) / RATE - 1 + 0.02
-    assert (live.replay.title, live.cursor) == ("Talker 2", pytest.approx(start / RATE + 1))
+    assert (live.replay.title, live.cursor) == ("Ben", pytest.approx(start / RATE + 1))
     rig.microphone.chunks.put(rig.audio[:CHUNK])
     rig.rest()
     assert live.duration == 13, "nothing is learnt from a replay"
     rig.speaker.queued = 0
     rig.until(lambda: not live.replay)
+
+
+def test_live_talkers_keep_their_tracks_through_another_tab_a_take_and_stop(rig, tmp_path):
+    scene = load_scene("cocktail")
+    live = rig.open(scene.mixture, TALKERS, Wiring(scene.positions))
+    talkers = live.heard
+    rig.play_to(6)
+    cues = talkers.diary.cues
+    before = [cue.degrees for cue in cues]
+    assert sorted(before) == pytest.approx([-40, 35], abs=8)
+    rig.studio.separating = None
+    rig.play_to(7)
+    rig.studio.separating = TALKERS
+    for name, end in ("first", 8), ("second", 10):
+        live.record(tmp_path / f"{name}.wav", talkers)
+        rig.play_to(end)
+        live.pause()  # The take's last samples are then still inside the separator.
+        live.stop_recording()
+        rig.until(lambda: not live.recorded)
+        live.play()
+    assert live.heard is talkers and talkers.diary.cues is cues
+    assert [cue.degrees for cue in cues] == pytest.approx(before, abs=8)
+    tracks, span = read(tmp_path / "second-talkers.wav"), slice(8 * RATE, 10 * RATE)
+    assert len(tracks) == len(read(tmp_path / "second.wav"))
+    for track, degrees in zip(tracks.T, before, strict=True):
+        assert si_sdr(track, scene.talkers[degrees > 0][span, 0]) > 6, "in step, and no relearning"
 
 
 @pytest.mark.parametrize(("turns", "expected"), [

@@ -13,7 +13,6 @@ from bssgui.cli import main
 from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
 from bssgui.core.metrics import si_sdr
-from bssgui.gui.separate.tab import SeparateState
 from bssgui.gui.shell.tabs import state_of
 from bssgui.runtime.command import enhance_command
 from bssgui.runtime.enhance.export import enhance_recording
@@ -22,6 +21,7 @@ from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.microphones import Wiring
 from bssgui.runtime.inputs.sources import FileSource, FrozenSource, SceneSource
 from bssgui.runtime.rooms.source import RoomSource
+from bssgui.runtime.separate.cast import SeparateState
 from bssgui.runtime.storage import workspace as storage
 from bssgui.runtime.storage.workspace import Viewpoint, Workspace, save_workspace
 from bssgui.scenes.builtin import SCENES
@@ -46,7 +46,7 @@ def test_a_version_1_workspace_opens_whole():
                 ("input", "primary"),
                 True,
             ),
-            "separate": SeparateState(),
+            "separate": SeparateState(sources=None),
         },
         Viewpoint("separate", 4.0, 12.0, 7.5, (6.0, 9.0)),
     )

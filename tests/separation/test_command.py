@@ -8,9 +8,10 @@ import pytest
 import soundfile
 
 from bssgui import separate
+from bssgui.audio.labels import read_labels
 from bssgui.audio.writer import AudioWriter
 from bssgui.cli import main
-from tests.separation.parties import RATE, party
+from tests.separation.parties import RATE, party, talker
 
 
 @pytest.fixture
@@ -108,3 +109,20 @@ def test_online_memory_is_flat(run, mixture):
             tracemalloc.stop()
 
     assert peak(4) > peak(24) - 1_000_000
+
+
+def test_labels_say_who_spoke_when_and_change_no_track(run):
+    audio = party(talker("cori", -40, (0.5, 5)), talker("john", 35, (3, 8)))[0]
+    soundfile.write("mix.wav", audio, RATE, "FLOAT")
+    assert run("mix.wav -o out.wav --labels turns.rttm")[0] == 0
+    tracks, labels = soundfile.read("out.wav", dtype="float32")[0], read_labels("turns.rttm", "mix")
+    assert np.array_equal(tracks, separate(audio, RATE).audio)
+    first = tracks[: 2 * RATE].std(axis=0).argmax()
+    for track, turn in (first, (0.5, 5)), (1 - first, (3, 8)):
+        own = np.array([label[:2] for label in labels if label.text == f"Talker_{track + 1}"])
+        assert (own.min(), own.max()) == pytest.approx(turn, abs=0.5)
+    Path("mine.txt").write_text("1.0\t2.0\tmy own label\n")
+    before = files()
+    for name, words in ("mine.txt", "--overwrite"), ("turns.wav", ".txt or .rttm"):
+        status, said = run(f"mix.wav -o again.wav --labels {name}")
+        assert status and words in said and files() == before

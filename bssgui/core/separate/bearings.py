@@ -31,6 +31,10 @@ LEAK = 0.015
 """A track with less than this share of the loudest one's recent speech only holds its leak."""
 AUDIBLE = 1.0
 """The least speech, as a share of the track's steady noise."""
+LATELY, USUAL_STEPS = 0.6, 20.0
+"""How much of a track's last directions stays after a step, and how long its usual ones last."""
+SPEAKING_THERE, BETTER_CLAIM = 0.2, 2.0
+"""How much of late a talker must have spoken from a direction, and how much more usually."""
 
 _FRAMES_PER_STEP = 4
 _FLOOR_RISE = 1.05  # In each step: 3 dB a second.
@@ -155,6 +159,24 @@ class _Evidence:
         return speech * (speech > np.maximum(AUDIBLE * noise, np.array(least)[:, None]))
 
 
+class _Leaks:
+    """Finds a track that carries, for a moment, the voice of another track's talker."""
+
+    def __init__(self, n_tracks: int) -> None:
+        self._lately, self._usually = np.zeros((2, n_tracks, len(GLOW_DEGREES)), np.float32)
+
+    def find(self, lobes: np.ndarray, speaks: np.ndarray) -> np.ndarray:
+        """Its sound comes from where the other usually is, and the other is speaking there."""
+        self._lately = LATELY * self._lately + lobes * speaks[:, None]
+        peaks = self._lately.argmax(axis=1)
+        claims = (self._usually * (self._lately > SPEAKING_THERE))[:, peaks]
+        own = self._usually[np.arange(len(peaks)), peaks]
+        is_leak = claims.max(axis=0) > BETTER_CLAIM * own + 1
+        is_own = speaks & ~is_leak
+        self._usually[is_own] = (1 - 1 / USUAL_STEPS) * self._usually[is_own] + lobes[is_own]
+        return is_leak
+
+
 class Bearings:
     """Follows separated tracks as they arrive, in chunks of any size, and never looks ahead.
 
@@ -169,6 +191,7 @@ class Bearings:
         self._compass = None if positions is None else _Compass(positions, frequencies)
         self._memory = np.zeros((n_tracks, self._n_microphones, len(frequencies)), np.complex64)
         self._degrees = np.full(n_tracks, np.nan)
+        self._leaks = _Leaks(n_tracks)
 
     def push(self, microphones: np.ndarray, tracks: np.ndarray) -> Steps:
         """Take aligned `(n, n_microphones)` and `(n, n_tracks)`. A silent microphone is ignored."""
@@ -177,7 +200,12 @@ class Bearings:
         glow = np.zeros((len(power), len(GLOW_DEGREES)), np.float32)
         if self._compass is None or not len(power):
             return Steps(power, degrees, glow)
-        speaks, is_new = power > 0, rising > 0
+        is_new, lobes = rising > 0, np.zeros((*power.shape, len(GLOW_DEGREES)), np.float32)
+        lobes[is_new] = self._compass.lobes(cross[is_new])
+        glow = np.einsum("sna,sn->sa", lobes, rising)
+        for step, lobe in zip(power, lobes, strict=True):
+            step[self._leaks.find(lobe, step > 0)] = 0
+        speaks = power > 0
         remembered = np.empty_like(cross)
         for step, who in enumerate(speaks):
             self._memory[who] = (1 - 1 / MEMORY_STEPS) * self._memory[who] + cross[step, who]
@@ -185,8 +213,6 @@ class Bearings:
         degrees[speaks] = self._compass.degrees(remembered[speaks])
         for step in degrees:
             self._degrees = step[:] = np.where(np.isnan(step), self._degrees, step)
-        lobes = self._compass.lobes(cross[is_new]) * rising[is_new, None]
-        np.add.at(glow, np.nonzero(is_new)[0], lobes)
         return Steps(power, degrees, glow)
 
 

@@ -29,23 +29,30 @@ class ColourScale(pg.ViewBox):
         self.axis.setCacheMode(self.CacheMode.DeviceCoordinateCache)
         self.axis.setTickSpacing(20, 10)
         self.setFixedWidth(18)
-        self.top_db = 0
+        self.top_db = -20
         self.top_hz = 8000.0
         self.table: list[int] = []
         self.unfinished = False
         """Whether the last frame ran out of time to scale its pictures."""
-        self._map = pg.colormap.get("magma")
-        shades = self._map.getLookupTable(1, 0, 256, alpha=False)[:, None]
-        self._bar = pg.makeQImage(shades[..., ::-1].copy(), alpha=False, transpose=False)
         self._deadline = inf
         self._slack_db = 0
         self._peaks: dict[Tile, float] = {}
-        self._set_top(-20)
+        self.set_map(pg.colormap.get("magma"))
+
+    def set_map(self, colours: pg.ColorMap) -> None:
+        self._map = colours
+        shades = colours.getLookupTable(1, 0, 256, alpha=False)[:, None]
+        self._bar = pg.makeQImage(shades[..., ::-1].copy(), alpha=False, transpose=False)
+        self._set_top(self.top_db)
+
+    def table_of(self, colours: pg.ColorMap) -> list[int]:
+        """The colour of each of a tile's pixel values."""
+        shares = (LOWEST_DB + DB_PER_STEP * np.arange(256) - self.top_db) / _RANGE_DB + 1
+        return colour_table(colours, shares.clip(0, 1))
 
     def _set_top(self, top_db: int) -> None:
         self.top_db = top_db
-        shares = (LOWEST_DB + DB_PER_STEP * np.arange(256) - top_db) / _RANGE_DB + 1
-        self.table = colour_table(self._map, shares.clip(0, 1))
+        self.table = self.table_of(self._map)
         self.setYRange(top_db - _RANGE_DB, top_db)
 
     def fit(self, tiles: Sequence[Tile], in_decibels: bool = True) -> None:

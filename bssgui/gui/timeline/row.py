@@ -24,6 +24,8 @@ class Row(pg.ViewBox):
     dragged = Signal(object)
     turned = Signal(object)
     """The mouse's wheel."""
+    follows_time = True
+    """Whether time runs across it."""
 
     def __init__(
         self, title: str, unit: str, help_text: str, stretch: int, axis: type[LevelAxis] = LevelAxis

@@ -16,6 +16,7 @@ from bssgui.gui.timeline.view import TimeView
 from bssgui.gui.widgets.axes import style_axis
 from bssgui.gui.widgets.figure import save_figure
 from bssgui.runtime.session.base import Session
+from bssgui.runtime.session.tiles import Tile
 
 _GRIP_PIXELS = 7
 _SHORTEST_LOOP = 0.25
@@ -45,11 +46,12 @@ class Timeline(pg.GraphicsLayoutWidget):
         self.scene().sigMouseMoved.connect(self._hover)
 
     def set_rows(self, rows: Sequence[Row]) -> None:
-        """Spectrograms come first."""
+        """Spectrograms stand together."""
         for item in list(self.ci.items):
             self.ci.removeItem(item)
         self.rows = list(rows)
         layout = self.ci.layout
+        pictures = [index for index, row in enumerate(rows) if isinstance(row, Spectrogram)]
         for index in range(layout.rowCount()):
             layout.setRowStretchFactor(index, 0)
         for index, row in enumerate(rows):
@@ -58,16 +60,19 @@ class Timeline(pg.GraphicsLayoutWidget):
                 row.dragged.connect(self._drag)
                 row.turned.connect(self._turn)
             row.canvas, row.is_last = self.canvas, row is rows[-1]
-            self.ci.addItem(row.axis, index, 0)
-            self.ci.addItem(row, index, 1)
+            if row.follows_time:
+                self.ci.addItem(row.axis, index, 0)
+                self.ci.addItem(row, index, 1)
+            else:
+                self.ci.addItem(row, index, 0, colspan=4 if pictures else 2)
             layout.setRowStretchFactor(index, row.stretch)
         self.ci.addItem(self._time_axis, len(rows), 1)
         layout.setRowSpacing(len(rows) - 1, 0)
         for index in range(len(rows) - 1):
             layout.setRowSpacing(index, 6)
-        if n_pictures := sum(isinstance(row, Spectrogram) for row in rows):
-            self.ci.addItem(self.colours, 0, 2, rowspan=n_pictures)
-            self.ci.addItem(self.colours.axis, 0, 3, rowspan=n_pictures)
+        if pictures:
+            self.ci.addItem(self.colours, pictures[0], 2, rowspan=len(pictures))
+            self.ci.addItem(self.colours.axis, pictures[0], 3, rowspan=len(pictures))
         self.apply_theme(self.canvas.theme)
 
     def apply_theme(self, theme: Theme) -> None:
@@ -80,9 +85,12 @@ class Timeline(pg.GraphicsLayoutWidget):
             row.apply_theme(theme)
         self._drawn = None
 
-    def refresh(self, session: Session | None, content: object) -> None:
-        """Repaint if time has moved, or if `content` differs from the last call's."""
-        canvas, view, width = self.canvas, self.view, self.rows[0].width()
+    def refresh(self, session: Session | None, content: object, gauge: Sequence[Tile] = ()) -> None:
+        """Repaint if time has moved, or if `content` differs from the last call's.
+
+        The colours fit `gauge`, or else the first spectrogram.
+        """
+        canvas, view, width = self.canvas, self.view, self.rows[-1].width()
         if session is not canvas.session:
             self.colours.forget()
         canvas.session = session
@@ -100,7 +108,8 @@ class Timeline(pg.GraphicsLayoutWidget):
         self._time_axis.update()
         if pictures := [row for row in self.rows if isinstance(row, Spectrogram)]:
             lead = min(pictures, key=lambda picture: isinstance(picture, MaskPlot))
-            self.colours.fit([tile for tile, _ in lead.tiles], not isinstance(lead, MaskPlot))
+            tiles = gauge or [tile for tile, _ in lead.tiles]
+            self.colours.fit(tiles, not isinstance(lead, MaskPlot))
         for picture in pictures:
             picture.set_levels(0, self.colours.top_hz / 1000)
         heard = next((row for row in self.rows if row.replayed_as == words), self.rows[0])
@@ -167,7 +176,7 @@ class Timeline(pg.GraphicsLayoutWidget):
 
     def _hover(self, position: QPointF) -> None:
         for row in self.rows:
-            if row.sceneBoundingRect().contains(position):
+            if row.follows_time and row.sceneBoundingRect().contains(position):
                 x = row.mapFromScene(position).x()
                 time, level = self.canvas.time_at(x), row.mapSceneToView(position).y()
                 if self._edge_opposite(x) is None:

@@ -39,7 +39,7 @@ class Preparation(Worker):
                 self.rest()
                 continue
             if name == SEPARATION:
-                import_module("bssgui.runtime.separate.talkers")
+                import_module("bssgui.runtime.separate.live_talkers")
                 import_module("bssgui.runtime.separate.api").warm_up()
             else:
                 import_module("bssgui.runtime.enhance.file_worker")

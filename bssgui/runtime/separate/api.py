@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bssgui.audio.labels import write_labels
 from bssgui.audio.limits import check_limits
 from bssgui.audio.writer import AudioWriter
 from bssgui.core.errors import InputError
@@ -19,6 +20,8 @@ from bssgui.core.settings import MAX_MICROPHONES, whole_number
 from bssgui.runtime.inputs.microphones import Microphones, Wiring, choose_microphones
 from bssgui.runtime.inputs.recording import MemoryRecording, Recording, as_samples
 from bssgui.runtime.inputs.shared_pass import Chunks
+from bssgui.runtime.separate.cast import SeparateState
+from bssgui.runtime.separate.diary import Diary
 from bssgui.runtime.separate.stage import SeparateStage
 
 # An hour of two channels at 16 kHz, for which AuxIVA needs about 3.5 GB.
@@ -75,13 +78,21 @@ def separate_to_file(
     options: SeparationOptions,
     channels: Sequence[int] | None = None,
     progress: Callable[[float], None] = lambda done: None,
+    labels: Path | None = None,
 ) -> list[str]:
-    """Write one channel a talker. The file appears whole or not at all. Returns messages."""
+    """Write one channel a talker, and their turns to `labels`. Returns messages.
+
+    Each file appears whole or not at all.
+    """
     with AudioWriter(output, recording.rate, options.n_tracks(recording.n_channels)) as writer:
         microphones = recording.microphones(Wiring.of(None, channels))
-        job = SeparationJob(recording, options, microphones, progress)
-        for piece in job.tracks():
+        job = SeparationJob(recording, options, microphones, progress, with_input=bool(labels))
+        diary = Diary(recording.rate, len(job.occupied), seconds=0)
+        diary.begin(0, microphones.positions)
+        for piece in (each for _, each in diary.through(job.tracks())) if labels else job.tracks():
             writer.write(piece)
+    if labels:
+        write_labels(labels, diary.labels(SeparateState().titles()), recording.paths[0].stem)
     return [*job.messages(), *writer.messages]
 
 
@@ -105,6 +116,10 @@ class SeparationJob:
 
         self._stage = SeparateStage(options, recording.rate, microphones, after_reading, with_input)
         self._check_length(recording.n_samples or 0)
+
+    @property
+    def occupied(self) -> tuple[bool, ...]:
+        return self._stage.occupied
 
     def tracks(self) -> Chunks:
         """The output, a second at a time while it is online."""

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -17,13 +18,13 @@ from bssgui.runtime.inputs.microphones import Microphones
 from bssgui.runtime.inputs.shared_pass import Chunks
 from bssgui.runtime.jobs.threads import Activity, Worker
 from bssgui.runtime.separate.api import SeparationJob, batch_limit_seconds
-from bssgui.runtime.separate.stage import SeparateStage
-from bssgui.runtime.session.base import FADE_SECONDS, crossfade
-from bssgui.runtime.session.consumers import Arrival, Processed
+from bssgui.runtime.separate.cast import default_name
+from bssgui.runtime.separate.diary import Diary
 from bssgui.runtime.session.file import FileSession
-from bssgui.runtime.session.tiles import Strip, Tile, WaveformPainter
+from bssgui.runtime.session.tiles import Tile, WaveformPainter
 
 _WIDTH = 0.9  # Of the way to one loudspeaker alone.
+_CLEARLY_APART = 0.15  # In the sine of the direction, before two talkers change sides.
 _TILE_SECONDS = 3
 _RUN_UP_SECONDS = 0.096
 _LONGEST_SCORED_SECONDS = 300
@@ -32,26 +33,46 @@ _LONGEST_BATCH_SECONDS = 600  # A batch holds all its audio in memory.
 Score = tuple[int, float, float] | None
 
 
-def _mix(tracks: np.ndarray, audible: Sequence[bool]) -> np.ndarray:
-    """Stereo: several talkers stand from left to right, and a lone one in the middle."""
-    places = np.linspace(-1, 1, len(audible)) * (_WIDTH if sum(audible) > 1 else 0)
-    gains = np.sqrt([1 - places, 1 + places], dtype=np.float32) * audible
+def mix(tracks: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """Stereo from the rows of `Talkers`."""
     return np.einsum("tk,sk->ts", tracks[:, 1:], gains)
 
 
 class Talkers(ABC):
-    """Separates a session for the window. Rows are the input and then the talkers."""
+    """Separates a session for the window. Rows are the input and then the tracks."""
 
     failed: bool
     online: bool
-    worth_keeping = False
-    """Whether to keep it while it is not looked at."""
     scores: Sequence[Score] = ()
+    diary: Diary
+    lag = 0.0
+    """Seconds by which the diary trails the session's present."""
 
-    def __init__(self, request: SeparationOptions) -> None:
+    def __init__(self, request: SeparationOptions, microphones: Microphones) -> None:
         self.request = request
-        self.audible: Sequence[bool] = [True] * request.sources
+        self.n_tracks = request.n_tracks(len(microphones.candidates))
+        self.occupied: Sequence[bool] = [False] * self.n_tracks
+        """Which tracks hold a talker so far."""
+        self.names = list(map(default_name, range(self.n_tracks)))
         self.revision = 0
+        self._from_the_left = list(range(self.n_tracks))
+        self.listen([True] * self.n_tracks)
+
+    def listen(self, audible: Sequence[bool], degrees: np.ndarray | None = None) -> None:
+        """Several talkers are heard from left to right as on the map, a lone one in the middle."""
+        order = self._from_the_left
+        heard = [k for k in order if audible[k]]
+        if degrees is not None:
+            across = np.sin(np.radians(degrees))
+            for left, right in combinations(range(len(heard)), 2):
+                if across[heard[left]] > across[heard[right]] + _CLEARLY_APART:
+                    heard[left], heard[right] = heard[right], heard[left]
+            seats = iter(heard)
+            order[:] = [next(seats) if audible[k] else k for k in order]
+        places = np.zeros(self.n_tracks)
+        places[heard] = np.linspace(-_WIDTH, _WIDTH, len(heard)) * (len(heard) > 1)
+        self.audible = audible
+        self.gains = np.sqrt([1 - places, 1 + places], dtype=np.float32) * audible
 
     @property
     def activity(self) -> Activity | None:
@@ -81,17 +102,16 @@ class Talkers(ABC):
 class FileTalkers(Worker, Talkers):
     """Long recordings are separated online."""
 
-    worth_keeping = True
-
     def __init__(self, session: FileSession, request: SeparationOptions) -> None:
         Worker.__init__(self, session.notices)
-        Talkers.__init__(self, request)
+        Talkers.__init__(self, request, session.microphones)
         self._session = session
         self._progress = 0.0
         self._channels = session.microphones.channels
         limit = batch_limit_seconds(session.rate, len(self._channels))
         self.online = request.online or session.duration > min(limit, _LONGEST_BATCH_SECONDS)
-        self._decoded = DecodeCache(self._separated(), session.rate, request.sources + 1)
+        self.diary = Diary(session.rate, self.n_tracks)
+        self._decoded = DecodeCache(self._separated(), session.rate, self.n_tracks + 1)
         self._tiles: dict[int, list[Tile]] = {}
         self._in_view = range(0)
         self.start()
@@ -123,11 +143,11 @@ class FileTalkers(Worker, Talkers):
         tracks = self._decoded.read(round(start * rate), round((start + seconds) * rate))
         if not len(tracks):
             return self._session.input_sound(start, seconds)
-        return tracks[:, 0] if name == "input" else _mix(tracks, self.audible), rate
+        return tracks[:, 0] if name == "input" else mix(tracks, self.gains), rate
 
     def save(self, path: Path, progress: Callable[[float], None]) -> list[str]:
         decoded = self._decoded
-        with AudioWriter(path, decoded.rate, self.request.sources) as writer:
+        with AudioWriter(path, decoded.rate, self.n_tracks) as writer:
             for start in range(0, decoded.n_samples, decoded.rate):
                 writer.write(decoded.read(start, start + decoded.rate)[:, 1:])
                 if self.is_over:
@@ -157,8 +177,11 @@ class FileTalkers(Worker, Talkers):
     def _separated(self) -> Chunks:
         session, options = self._session, replace(self.request, online=self.online)
         job = SeparationJob(session.recording, options, session.microphones, self._report, True)
-        for chunk in job.tracks():
-            yield np.delete(chunk, slice(1, len(self._channels)), axis=1)
+        self.diary.begin(0, session.microphones.positions)
+        for heard, tracks in self.diary.through(job.tracks()):
+            self.occupied = job.occupied
+            self.revision += 1
+            yield np.column_stack([heard[:, 0], tracks])
         session.tell_once(*job.messages())
 
     def _draw_one(self) -> bool:
@@ -168,9 +191,7 @@ class FileTalkers(Worker, Talkers):
             stop = (index + 1) * size
             if index not in self._tiles and (decoded.complete or stop <= decoded.n_samples):
                 first = max(index * size - round(_RUN_UP_SECONDS * decoded.rate), 0)
-                painter = WaveformPainter(
-                    decoded.rate, self.request.sources + 1, first / decoded.rate
-                )
+                painter = WaveformPainter(decoded.rate, self.n_tracks + 1, first / decoded.rate)
                 painter.push(decoded.read(first, index * size - decoded.rate // 50))
                 tiles = painter.push(decoded.read(max(index * size - decoded.rate // 50, 0), stop))
                 near = range(in_view.start - 10, in_view.stop + 10)
@@ -188,72 +209,3 @@ class FileTalkers(Worker, Talkers):
         heard = [read_audio(each)[0] if isinstance(each, Path) else each for each in talkers]
         references = np.column_stack([each[: len(tracks), self._channels[0]] for each in heard])
         return sdr_gains(tracks[:, 1:], references, tracks[:, 0])
-
-
-class LiveTalkers(Talkers):
-    """Separates and draws in `push`, on the capture thread. Overload stops the drawing."""
-
-    online = True
-    product = "talkers"
-
-    def __init__(self, request: SeparationOptions) -> None:
-        super().__init__(request)
-        self.failed = False
-        self.delay = 0.0
-        self.n_outputs = request.sources
-        self._strips = [Strip() for _ in range(request.sources + 1)]
-        self._stage: SeparateStage | None = None
-        self._microphones = Microphones(())
-        self._painter: WaveformPainter | None = None
-        self._until = 0.0
-        self._heard = self.audible
-
-    def tiles(self, row: int, start: float, end: float) -> list[Tile]:
-        return self._strips[row].between(start, end)
-
-    def stop(self) -> None:
-        """There is no thread: it stops when it is no longer fed."""
-
-    def replay_parts(self) -> dict[str, int | None]:
-        heard = {f"Talker {index + 1}": index for index, on in enumerate(self.audible) if on}
-        return {"Everybody": None, **heard}
-
-    def flush(self) -> np.ndarray:
-        stage, self._stage, self._painter = self._stage, None, None
-        return (
-            stage.flush()[:, -self.n_outputs :]
-            if stage
-            else np.zeros((0, self.n_outputs), np.float32)
-        )
-
-    def push(self, arrival: Arrival) -> Processed:
-        rate, outputs = arrival.rate, []
-        if self._stage is None or not arrival.microphones.stand_like(self._microphones):
-            outputs.append(self.flush())
-            self._microphones, self._until = arrival.microphones, arrival.start
-            self._stage = SeparateStage(self.request, rate, self._microphones, with_input=True)
-            self.delay = self._stage.delay
-        tracks, sounds = self._stage.push(arrival.samples[:, None]), {}
-        tracks = np.delete(tracks, slice(1, self._stage.front.width), axis=1)
-        if len(tracks):
-            before, self._heard = self._heard, self.audible
-            leaving = _mix(tracks[: round(FADE_SECONDS * rate)], before)
-            sounds = {
-                "input": tracks[:, 0],
-                "output": crossfade(leaving, _mix(tracks, self._heard)),
-            }
-            self._draw(tracks, arrival)
-        output = np.concatenate([*outputs, tracks[:, 1:]])
-        return Processed(
-            output, sounds, rate, self._stage.messages(), self._stage.front.care.left_out
-        )
-
-    def _draw(self, tracks: np.ndarray, arrival: Arrival) -> None:
-        start, self._until = self._until, self._until + len(tracks) / arrival.rate
-        if arrival.overloaded:
-            self._painter = None
-            return
-        self._painter = self._painter or WaveformPainter(arrival.rate, tracks.shape[1], start)
-        for strip, tile in zip(self._strips, self._painter.push(tracks), strict=False):
-            strip.append(tile)
-        self.revision += 1

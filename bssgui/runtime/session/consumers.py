@@ -46,7 +46,7 @@ class Consumer(Protocol):
     def push(self, arrival: Arrival) -> Processed: ...
 
     def flush(self) -> np.ndarray:
-        """The rest of the output. The next arrival starts a new input."""
+        """The rest of the output. Whatever arrives next is not its continuation."""
 
     def replay_parts(self) -> dict[str, int | None]:
         """What a replay plays, by title: an output, or None for the first microphone."""

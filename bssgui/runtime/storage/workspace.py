@@ -174,5 +174,6 @@ def _from_version_1(old: dict[str, Any], path: Path) -> dict[str, Any]:
         "source": known(old.get("source"), *_StoredSource.__annotations__),
         "view": known(view, "start", "span", "position", "loop")
         | {"tab": ("enhance", "separate", "lattice")[number]},
-        "tabs": {"enhance": enhance | known(view, "layers", "workbench")},
+        "tabs": {"enhance": enhance | known(view, "layers", "workbench")}
+        | ({"separate": {"sources": None}} if number == 1 else {}),  # It did not count talkers.
     }
