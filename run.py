@@ -4,6 +4,9 @@ python3 run.py [ARGUMENTS]         the window, or any bssgui command
 python3 run.py test [ARGUMENTS]    the tests
 python3 run.py lint                ruff, mypy and import-linter
 python3 run.py benchmark [NAMES]   the benchmarks, with the peers
+python3 run.py lowest [ARGUMENTS]  some tests, with the oldest dependencies that we allow
+python3 run.py wheels              which systems and Pythons have wheels of all of them
+python3 run.py windows [ARGUMENTS] the tests in Windows' Python, under Wine
 """
 
 from __future__ import annotations
@@ -30,6 +33,9 @@ JOBS = {
     "test": (VIRTUAL_ARRAY_PACKAGES, [["pytest", "-n", "auto", "--dist", "worksteal"]]),
     "lint": ("", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]),
     "benchmark": (f"{VIRTUAL_ARRAY_PACKAGES} xvfb xauth", [["python", "-m", "benchmarks"]]),
+    "lowest": (VIRTUAL_ARRAY_PACKAGES, [["python", "-m", "tests.lowest"]]),
+    "wheels": ("", [["python", "-m", "tests.wheels"]]),
+    "windows": ("wine wine64", [["python", "-m", "tests.windows", "-m", "pytest"]]),
 }
 
 
@@ -79,7 +85,7 @@ def main(arguments: list[str]) -> None:
     if sys.executable.startswith("/usr/bin/"):
         packages += " python3-venv"
     install_system_packages(f"{WINDOW_PACKAGES} {packages}".split())
-    install_project(job)
+    install_project("test" if job in ("lowest", "wheels", "windows") else job)
     if not job:
         if os.name != "nt":  # Become the program, so that every signal reaches it.
             os.execv(PROGRAMS / "bssgui", [str(PROGRAMS / "bssgui"), *arguments])

@@ -3,6 +3,7 @@
 import argparse
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -26,6 +27,7 @@ from tests.driver import run_for, run_until, settle
 from tests.virtual_array import virtual_array
 
 CORRELATED_SECONDS = 6
+STALL_SECONDS = 0.025
 
 
 def station(n_channels: int, rate: int) -> np.ndarray:
@@ -110,6 +112,15 @@ def soak_new_window(folder: str, *run) -> None:
     stop_all(5)
 
 
+def watch_machine(stalls: list[float], done: threading.Event) -> None:
+    """Times at which an idle process did not run either. No program can play through those."""
+    while not done.is_set():
+        before = time.perf_counter()
+        time.sleep(0.002)
+        if (stall := time.perf_counter() - before) > STALL_SECONDS:
+            stalls.append(stall)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -131,6 +142,8 @@ def main() -> None:
             run = folder, minutes, n_channels, rate, low_delay
             # In a new process, so that no run counts another's memory.
             words = ["-c", f"from benchmarks.soak import *; soak_new_window{run!r}"]
+            stalls, done = [], threading.Event()
+            threading.Thread(target=watch_machine, args=(stalls, done), daemon=True).start()
             status = (
                 windows.run(words)
                 if arguments.windows
@@ -138,6 +151,11 @@ def main() -> None:
             )
             if status:
                 sys.exit(status)
+            done.set()
+        print(
+            f"Stalls of the whole machine over {1000 * STALL_SECONDS:.0f} ms: {len(stalls)}, "
+            f"the longest {1000 * max(stalls, default=0):.0f} ms."
+        )
 
 
 if __name__ == "__main__":

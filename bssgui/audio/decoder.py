@@ -38,6 +38,8 @@ class Decoder:
     def __init__(self, path: Path) -> None:
         import av
 
+        from bssgui.audio.conversion import Conversion
+
         self._path = path
         self._gaps: list[tuple[int, int]] = []
         self._n_read = 0
@@ -73,12 +75,14 @@ class Decoder:
                 stated = int.from_bytes((self._codec.extradata or b"")[12:16], "little")
                 self.rate = stated if MIN_RATE <= stated <= 24000 else self._coded_rate
             self.n_channels: int = stream.channels
+            bits = re.fullmatch(r"pcm_[fsu](\d+)[bl]e", self._codec.name)
+            self._frame_bytes = int(bits[1]) // 8 * self.n_channels if bits else 1
             self._tick = float((stream.time_base or 0) * self._coded_rate)
             self.n_samples = (
                 int((stream.duration or 0) * (stream.time_base or 0) * self.rate) or None
             )
             self._has_clock = self._container.format.name not in _UNCLOCKED
-            self._to_float = av.AudioResampler("flt", threads=1)
+            self._to_float = Conversion()
             self._is_cut_off = self._file.found < self._file.stated
             self.close = stack.pop_all().close
 
@@ -188,6 +192,10 @@ class Decoder:
     def _decode(self, packet: "av.Packet") -> list[np.ndarray] | None:
         import av
 
+        if extra := packet.size % self._frame_bytes:  # FFmpeg 7 would drop the whole packet.
+            if extra == packet.size:
+                return None
+            packet = av.Packet(bytes(packet)[:-extra])
         try:
             frames = self._codec.decode(packet)
             if any(
@@ -195,8 +203,8 @@ class Decoder:
                 for f in frames
             ):
                 return None
-            converted = (each for frame in frames for each in self._to_float.resample(frame))
-            return [each.to_ndarray().reshape(-1, self.n_channels) for each in converted]
+            converted = (each for frame in frames for each in self._to_float.push(frame))
+            return [each.reshape(-1, self.n_channels) for each in converted]
         except (av.FFmpegError, ValueError):  # ValueError: the sample format has changed.
             return None
 

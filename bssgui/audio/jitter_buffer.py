@@ -4,9 +4,11 @@ import numpy as np
 
 CEILING = 0.9  # The limiter's highest output.
 RELEASE = 0.2  # Seconds in which the limiter lets go by a factor of e.
-RESERVE = 0.018  # Seconds of live audio kept in hand, unless the writer asks for fewer.
-MOST_RESERVE = 3  # Dropouts raise the reserve, up to this many times what was asked for.
-CAUTION_STEP, CAUTION_DECAY = 0.4, 0.02  # By how much each does, and each review lowers it again.
+RESERVE = 0.029  # Seconds of live audio kept in hand, unless the writer asks for fewer.
+# Each dropout raises the reserve by a share of what was asked for, and each review lowers it again.
+# One dropout alone is forgiven.
+CAUTION_STEP, CAUTION_DECAY, MOST_CAUTION = 0.4, 0.04, 3.0
+LEAST_CAUTION = 1 - CAUTION_STEP
 PACED = 0.0  # The reserve of audio that is written ahead.
 REVIEW = 4.0  # Seconds between corrections of the delay. The first comes eight times sooner.
 MAX_LIVE = 0.25  # Seconds of live audio beyond which the buffer skips ahead at once.
@@ -25,9 +27,11 @@ class JitterBuffer:
         self.rate, self.size = rate, size
         self.gain = self._last_gain = 1.0  # Before the limiter.
         self.dropouts = 0
-        self._asked_reserve, self._caution = 0.0, 1.0
+        self.grace = 0.0
+        """Seconds that the reader can wait while `is_short`. They count towards the reserve."""
+        self._asked_reserve, self._caution = 0.0, LEAST_CAUTION
         # Samples before the cursor have been played, and are kept for fades and repeats.
-        self._history = size + round(MOST_RESERVE * RESERVE * rate)
+        self._history = size + round(MOST_CAUTION * RESERVE * rate)
         self._samples = np.zeros((self._history, width), np.float32)
         self._cursor = self._history
         self._playing = False
@@ -51,7 +55,13 @@ class JitterBuffer:
 
     @property
     def _reserve(self) -> int:
-        return round(self._asked_reserve * self._caution * self.rate)
+        seconds = self._asked_reserve * max(self._caution, 1) - self.grace
+        return max(round(seconds * self.rate), self.size) if self._asked_reserve else 0
+
+    @property
+    def is_short(self) -> bool:
+        """Whether a `pull` now would break off what is playing."""
+        return self._playing and self._level < self.size
 
     def push(self, samples: np.ndarray, reserve: float = RESERVE) -> None:
         forgotten = max(self._cursor - self._history, 0)  # A repeat has used some history up.
@@ -85,7 +95,7 @@ class JitterBuffer:
             self._jump(0)
             self._starved = True
             if self._reserve:
-                self._caution = min(self._caution + CAUTION_STEP, MOST_RESERVE)
+                self._caution = min(self._caution + CAUTION_STEP, MOST_CAUTION)
         else:
             self._n_silent += self.size
             if self._n_silent > MAX_GAP * self.rate:
@@ -102,7 +112,7 @@ class JitterBuffer:
         self._levels.append(self._level - self.size)
         if len(self._levels) * self.size >= self._until_review * self.rate:
             self._until_review = REVIEW
-            self._caution = max(self._caution - CAUTION_DECAY, 1)
+            self._caution = max(self._caution - CAUTION_DECAY, LEAST_CAUTION)
             # Not the very lowest level: a single late arrival is what the reserve is for.
             lowest = np.sort(self._levels)[: len(self._levels) // 10 + 1]
             surplus = round(lowest.mean()) - self._reserve

@@ -5,8 +5,10 @@ import re
 import secrets
 import shutil
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +17,8 @@ from bssgui.core.errors import InputError
 PathLike = str | os.PathLike[str]
 
 _HEAD_BYTES = 8192
+_IN_USE = (32, 33)  # Windows' sharing and lock violations
+_PAUSES = (0.05, 0.15, 0.5)  # Seconds for which a virus scanner may hold a new file
 # Text for other programs has no room for a mark, so it is known by a form that only we give it.
 _OWN_TEXT = re.compile(
     rb'\{\s+"format": "bssgui (report|experiment)"'
@@ -28,6 +32,8 @@ def cannot_write(path: PathLike, reason: str | OSError) -> InputError:
     """The error for an output that could not be written."""
     if isinstance(reason, FileNotFoundError):
         reason = "its folder does not exist"
+    elif getattr(reason, "winerror", None) in _IN_USE:
+        reason = "it is open in another program, so close it there"
     elif isinstance(reason, OSError):
         reason = (reason.strerror or str(reason)).lower()
     return InputError(f"Cannot write {path}: {reason}.")
@@ -83,7 +89,7 @@ def is_expendable(path: Path) -> bool:
 
 
 def check_replaceable(path: PathLike) -> None:
-    """Refuse a folder, a read-only file, or one that any bssgui is recording to."""
+    """Refuse a folder, a read-only file, or one that is held by a recording or another program."""
     with reporting(path):
         if not Path(path).exists():
             return
@@ -91,6 +97,8 @@ def check_replaceable(path: PathLike) -> None:
             raise cannot_write(path, "it is a folder or a device, not a file")
         if not os.access(path, os.W_OK):
             raise cannot_write(path, "it is read-only")
+        if sys.platform == "win32":
+            Path(path).rename(path)  # Windows refuses this exactly when it would refuse to replace.
         with Path(path).open("rb") as file:
             lock(file, path)
 
@@ -136,10 +144,7 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
                 file.write(mark(temporary.stat().st_size).encode())
                 file.flush()
             os.fsync(file)  # Network drives report a full disk only now.
-        check_replaceable(path)
-        if target.exists():
-            shutil.copymode(target, temporary)
-        temporary.replace(target)
+        _put_in_place(temporary, path, target)
     except InputError as error:
         error.args = (str(error).replace(str(temporary), str(path)),)
         raise
@@ -149,6 +154,25 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
         raise cannot_write(path, error) from None
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _put_in_place(finished: Path, path: PathLike, target: Path) -> None:
+    """If the name was taken during the work, the work is kept under another."""
+    for pause in (*_PAUSES * (sys.platform == "win32"), None):
+        try:
+            check_replaceable(path)
+            with reporting(path):
+                if target.exists():
+                    shutil.copymode(target, finished)
+                finished.replace(target)
+            return
+        except InputError as error:
+            if pause is None:
+                names = (target.with_stem(f"{target.stem}-{number}") for number in count(2))
+                kept = next(name for name in names if not os.path.lexists(name))
+                finished.rename(kept)
+                raise InputError(f"{error} The result is in {kept}.") from None
+            time.sleep(pause)
 
 
 def write_text(path: PathLike, text: str) -> None:
@@ -163,4 +187,5 @@ def file_identity(path: PathLike) -> object:
         status = Path(path).stat()
         if status.st_ino:  # Some network drives give every file the number 0.
             return status.st_dev, status.st_ino
+        return os.path.realpath(path).casefold()  # Most of them ignore case, on any system.
     return os.path.normcase(os.path.realpath(path))

@@ -32,10 +32,7 @@ OPEN_TIMEOUT = 5.0 if sys.platform == "linux" else 20.0
 PERMISSION_TIMEOUT = 600.0  # macOS holds a microphone back while it asks the user.
 STALL_TIMEOUT = 1.25
 IDLE_TIMEOUT = 3.0  # An output with nothing to play for this long lets go of its device.
-WATCH_SECONDS = 0.5
 BLOCKS_PER_READ = 2  # A whole number of reads makes the enhancer's hop, so no frame waits for one.
-# An output that runs dry this often within a minute opens again with a deeper buffer.
-MOST_UNDERFLOWS, DEEPEST_BUFFER = 3, 0.064
 
 
 class Job:
@@ -109,7 +106,7 @@ class Input(Job):
     ) -> None:
         self._request = name, n_channels, rate
         capacity = BLOCKS_PER_READ * max(1, round(max_backlog / BLOCK_SECONDS / BLOCKS_PER_READ))
-        self._blocks: deque[np.ndarray] = deque(maxlen=capacity)
+        self._blocks: deque[np.ndarray] = deque(maxlen=capacity + 1)
         self._n_lost = 0
         self._started = threading.Event()
         self._patience = OPEN_TIMEOUT  # Some devices take seconds to wake.
@@ -162,7 +159,7 @@ class Input(Job):
         width = route.n_channels if route.host_api == WASAPI else n_channels
         width, columns = route.endpoint.columns() if route.endpoint else (width, range(width))
         self._columns = np.array(columns[:n_channels])
-        return Stream(device, route, width, self._rate, usual_buffer(route), self.on_block)
+        return Stream(device, route, width, self._rate, self.on_block)
 
     def exchange(self, block: np.ndarray, slip: float) -> None:
         self._unanswered = None
@@ -201,10 +198,8 @@ class Output(Job):
         self._name = name
         self._resampler: Resampler | None = None
         self._buffer: JitterBuffer
-        self._latency = self._idle = self._depth = 0.0
-        self._is_open = False
+        self._latency = self._idle = self._depth = self._runs_dry_at = 0.0
         self._n_underflows = 0
-        self._underflowed_at: deque[float] = deque(maxlen=MOST_UNDERFLOWS)
         super().__init__()
 
     def run(self) -> None:
@@ -215,9 +210,7 @@ class Output(Job):
             if self.found is None:
                 size = round(BLOCK_SECONDS * device.rate)
                 self._buffer = JitterBuffer(device.rate, size, 2)
-            self._idle = 0.0
-            while self._idle < IDLE_TIMEOUT:
-                self._play(device, devices[device][0])
+            self._play(device, devices[device][0])
             self.expect_progress(np.inf)
             with self.changed:
                 self.changed.wait_for(lambda: self._buffer.queued)
@@ -226,33 +219,34 @@ class Output(Job):
             load_portaudio()._initialize()
 
     def _play(self, device: Device, route: Route) -> None:
-        """Until there is nothing to play, or the buffer proves too shallow for this machine."""
-        self._depth = max(self._depth, usual_buffer(route))
-        n_channels, rate, recent = min(route.n_channels, 2), self._buffer.rate, self._underflowed_at
-        with closing(Stream(device, route, n_channels, rate, self._depth, self.on_block)) as stream:
-            self._latency, self._is_open = stream.latency, True
+        """Until there has been nothing to play for a while."""
+        n_channels, rate = min(route.n_channels, 2), self._buffer.rate
+        self._depth, self._idle, self._runs_dry_at = usual_buffer(route), 0.0, np.inf
+        self._buffer.grace = max(self._depth - 2 * BLOCK_SECONDS, 0)
+        with closing(Stream(device, route, n_channels, rate, self.on_block)) as stream:
+            self._latency = stream.latency
             stream.start()
             self.announce(device)
             while self._idle < IDLE_TIMEOUT:
-                time.sleep(WATCH_SECONDS)
-                is_often = len(recent) == MOST_UNDERFLOWS and recent[-1] - recent[0] < 60
-                if is_often and self._depth < DEEPEST_BUFFER:
-                    self._depth = min(1.5 * self._depth, DEEPEST_BUFFER)
-                    break
-            self._is_open = False
+                time.sleep(0.25)
             self.expect_progress(OPEN_TIMEOUT)
-        recent.clear()
 
     def exchange(self, block: np.ndarray, slip: float) -> None:
-        if self._is_open:
+        if self._idle < IDLE_TIMEOUT:
             self.expect_progress(STALL_TIMEOUT)
+        now = time.perf_counter()
+        self._runs_dry_at = now + self._depth if slip else min(self._runs_dry_at, now + self._depth)
         with self.changed:
+            # Late audio is awaited while the driver has some left, so that one buffer covers
+            # both a late writer and a late reader, at half the delay of two.
+            if self._buffer.grace:
+                patience = self._runs_dry_at - now - BLOCK_SECONDS
+                self.changed.wait_for(lambda: not self._buffer.is_short, patience)
             self._idle = 0 if self._buffer.queued else self._idle + BLOCK_SECONDS
             stereo = self._buffer.pull()
+        self._runs_dry_at = max(self._runs_dry_at, now) + 1.01 * BLOCK_SECONDS  # Clocks drift.
         block[:] = stereo if block.shape[1] == 2 else stereo.mean(1, keepdims=True)
-        if slip and stereo.any():
-            self._n_underflows += 1
-            self._underflowed_at.append(time.monotonic())
+        self._n_underflows += bool(slip and stereo.any())
 
     def feed(
         self, pieces: list[tuple[np.ndarray, int, float] | None], gain: float

@@ -22,9 +22,11 @@ class Resampler:
         if from_rate != to_rate:
             import av
 
+            from bssgui.audio.conversion import Conversion
+
             self._from_array = av.AudioFrame.from_ndarray
             self._layout = av.AudioLayout(f"{n_channels} channels")
-            self._library = av.AudioResampler(rate=self.to_rate, options=OPTIONS, threads=1)
+            self._library = Conversion(out_sample_rate=str(self.to_rate), **OPTIONS)
 
     def push(self, chunk: np.ndarray) -> np.ndarray:
         self._shape = chunk.shape[1:]
@@ -47,7 +49,7 @@ class Resampler:
             samples = np.ascontiguousarray(chunk[start : start + PIECE], np.float32)
             frame = self._from_array(samples.reshape(1, -1), "flt", self._layout)
             frame.sample_rate = self.from_rate
-            pieces += [out.to_ndarray()[0] for out in self._library.resample(frame)]
+            pieces += self._library.push(frame)
         converted = np.concatenate(pieces).reshape(-1, *self._shape)
         self._n_out += len(converted)
         return converted

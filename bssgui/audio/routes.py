@@ -13,7 +13,7 @@ WASAPI, CORE_AUDIO = "Windows WASAPI", "Core Audio"
 # Best first. Each of the first three reaches every device that Windows has switched on.
 _WINDOWS = (WASAPI, "Windows DirectSound", "MME", "Windows WDM-KS")
 _MME_NAME_LENGTH = 31
-_SERVER_PLUGINS = ("pulse", "pipewire", "default")
+_SERVER_PLUGINS = ("pulse", "default", "pipewire")
 _SERVER_CHANNELS = (32, 64)  # What PulseAudio's and PipeWire's plugins advertise.
 # ALSA's stock plugins, which only lead to a card that has an entry of its own.
 _ALSA_PLUGIN = re.compile(
@@ -72,7 +72,9 @@ def _through_server(entries: list[Route], endpoints: list[Endpoint]) -> list[Rou
     """The server's devices, and those that it leaves alone."""
     if not (endpoints and (plugins := list(filter(_is_server_plugin, entries)))):
         return []
-    plugin = min(plugins, key=lambda entry: _SERVER_PLUGINS.index(entry.name))
+    # PulseAudio's plugin reaches either server, but garbles over 8 channels from PipeWire.
+    order = _SERVER_PLUGINS[:: 1 if endpoints[0].server == "PulseAudio" else -1]
+    plugin = min(plugins, key=lambda entry: order.index(entry.name))
     served = [
         replace(
             plugin, name=each.title, n_channels=len(each.positions), rate=each.rate,
@@ -112,7 +114,7 @@ def _is_twin(entry: Route, route: Route) -> bool:
 
 def _merge(best: list[Route], others: list[Route]) -> Routes:
     twins: dict[tuple[int, str], list[Route]] = {_key(route): [] for route in best}
-    strays = []
+    strays: list[Route] = []
     for entry in others:
         owners = [route for route in best if _is_twin(entry, route)]
         (twins[_key(owners[0])] if len(owners) == 1 else strays).append(entry)

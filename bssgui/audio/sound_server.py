@@ -39,7 +39,9 @@ class Endpoint:
         The server matches channels by name and mixes those that it cannot match. So we ask for
         enough to cover every name, which the plugin gives by their number alone.
         """
-        for count in range(len(self.positions), 33):
+        # PipeWire matches only places in a room, and passes other layouts straight through.
+        most = len(_SURROUND.split()) if self.server == "PipeWire" else 32
+        for count in range(len(self.positions), most + 1):
             names = [*_SURROUND.split()[: count - (count in (3, 7))], *_AUXILIARY][:count]
             if set(self.positions) <= set(names):
                 return count, [names.index(position) for position in self.positions]
@@ -51,6 +53,9 @@ class Endpoint:
         before = dict(os.environ)
         if self.kind == "input" or not self.is_default:
             os.environ.update({_VARIABLES[self.kind]: self.key, "PIPEWIRE_NODE": self.key})
+        if self.kind == "input":
+            os.environ["PIPEWIRE_PROPS"] = "{ stream.dont-remix = true }"
+            os.environ["PULSE_PROP"] = "stream.dont-remix=true"
         try:
             yield
         finally:

@@ -1,5 +1,6 @@
 """The calls to PortAudio: finding the devices, and opening one."""
 
+import ctypes
 import time
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
@@ -71,10 +72,10 @@ def usual_buffer(route: Route) -> float:
     if route.host_api == CORE_AUDIO:  # Its thread runs in real time, and its buffer is all delay.
         return 2 * BLOCK_SECONDS
     if route.kind == "output":
-        return 0.02 if route.host_api == WASAPI else 0.016
+        return 0.032
     if route.host_api == WASAPI:  # A shared buffer is emptied every 2 ms, however deep it is.
         return 0.01 if route.is_exclusive else 0.2
-    return 0.012 if route.endpoint or route.is_vague else 0.04  # A server has a buffer behind it.
+    return 0.06
 
 
 class Stream:
@@ -89,7 +90,6 @@ class Stream:
         route: Route,
         n_channels: int,
         rate: int,
-        buffer: float,
         handle: Callable[[Any, float], None],
     ) -> None:
         self._portaudio = portaudio = load_portaudio()
@@ -100,21 +100,26 @@ class Stream:
         extra = None
         if is_wasapi:
             extra = portaudio.WasapiSettings(route.is_exclusive, auto_convert=True)
+        if route.host_api == "ALSA":  # It would move a quarter of its buffer at a time.
+            n_periods = round(usual_buffer(route) / BLOCK_SECONDS) + 1
+            ctypes.CDLL(portaudio._libname).PaAlsa_SetNumPeriods(n_periods)
         shortest = portaudio.query_devices(route.index)[f"default_low_{route.kind}_latency"]
         try:
             with route.endpoint.chosen() if route.endpoint else nullcontext():
                 self._stream = (portaudio.InputStream if is_input else portaudio.OutputStream)(
                     samplerate=rate, blocksize=round(BLOCK_SECONDS * rate),
                     device=route.index, channels=n_channels, dtype="float32",
-                    latency=max(buffer, shortest), extra_settings=extra, callback=self._callback,
+                    latency=max(usual_buffer(route), shortest), extra_settings=extra,
+                    callback=self._callback,
                 )  # fmt: skip
         except portaudio.PortAudioError as error:
             raise self._refusal(error) from None
         self._depth = self.latency = self._stream.latency
+        # These two hand over what they have long before their buffer is full.
         if is_wasapi and is_input and not route.is_exclusive:
             self.latency = _WASAPI_PERIOD
-        elif is_input and route.host_api == "ALSA":  # It hands over each quarter of its buffer.
-            self.latency /= 4
+        elif is_input and route.host_api == "ALSA":
+            self.latency = BLOCK_SECONDS
 
     def start(self) -> None:
         try:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from bssgui.cli.common import on_interrupt, tell
+from bssgui.cli.console import expand_wildcards, prepare_output
 from bssgui.core.errors import InputError
 
 COMMANDS = {
@@ -22,7 +23,10 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command: a module here with `add_arguments(parser)` and `run(arguments)`."""
+    prepare_output()
     words = list(sys.argv[1:] if argv is None else argv)
+    if sys.platform == "win32":
+        words = expand_wildcards(words)
     if words and words[0] in COMMANDS:
         name = words.pop(0)
         summary = COMMANDS[name]

@@ -31,7 +31,7 @@ class Preferences:
 
     def __init__(self, store: QSettings) -> None:
         self._store = store
-        folder = Path(store.fileName()).parent
+        self.folder = folder = Path(store.fileName()).parent
         self.arrays, self.log = folder / "arrays", folder / "bssgui.log"
         self.put("version", max(self.get("version", VERSION), VERSION))
 

@@ -1,8 +1,5 @@
 """The command line that does what the window is doing."""
 
-import os
-import shlex
-import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,6 +9,7 @@ from bssgui.core.separate.options import SeparationOptions
 from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.microphones import Wiring
 from bssgui.runtime.inputs.sources import FileSource, SceneSource, Source
+from bssgui.runtime.quoting import shell_line
 
 _ALWAYS_GIVEN = ("method", "kurtosis_threshold", "oversubtraction", "floor")
 
@@ -63,10 +61,6 @@ def _as_files(source: Source, wiring: Wiring) -> tuple[list[list[str]], FileSour
 
 def _inputs(files: FileSource, ending: str) -> list[str]:
     return [*map(str, files.paths), "-o", f"{files.paths[0].stem}-{ending}.wav".lstrip("-")]
-
-
-def shell_line(*commands: list[str]) -> str:
-    return " && ".join(map(subprocess.list2cmdline if os.name == "nt" else shlex.join, commands))
 
 
 def option_words(options: Mapping[str, object]) -> list[str]:

@@ -65,11 +65,21 @@ def test_the_reserve_bridges_stalls_that_come_too_seldom_to_be_learnt():
 def test_a_machine_that_stalls_often_earns_a_longer_reserve_and_loses_it_again():
     arrivals = np.arange(6900) * 0.01
     stalled = np.maximum(arrivals, arrivals // 2 * 2 + 0.035 * (arrivals >= 2))
-    assert play(stalled, RESERVE)[2] <= 3  # Of 34 stalls
+    assert play(stalled, 0.018)[2] <= 5  # Of 34 stalls
     with mock.patch("bssgui.audio.jitter_buffer.REVIEW", 0.5):
-        delays = play(np.where(arrivals < 10, stalled, arrivals), RESERVE)[1]
+        delays = play(np.where(arrivals < 10, stalled, arrivals), 0.018)[1]
     assert delays[1800:2000].mean() > delays[-200:].mean() + 0.01
-    assert delays[-200:].max() < RESERVE + 0.015
+    assert delays[-200:].max() < 0.018 + 0.015
+
+
+def test_time_that_the_reader_can_wait_is_not_kept_in_hand_twice():
+    buffer = Mono(RATE, SIZE)
+    buffer.grace = RESERVE - SIZE / RATE
+    buffer.push(TONE[: 2 * SIZE], RESERVE)
+    assert not buffer.is_short and buffer.pull().any() and buffer.pull().any()
+    assert buffer.is_short
+    buffer.push(TONE[2 * SIZE : 3 * SIZE], RESERVE)
+    assert np.array_equal(buffer.pull(), TONE[2 * SIZE : 3 * SIZE]) and not buffer.dropouts
 
 
 def test_paced_audio_plays_whole_and_clears_without_a_click():

@@ -100,3 +100,16 @@ def test_every_windows_device_is_listed_once_and_every_old_label_opens(endings, 
 )
 def test_minidsp_arrays_by_their_windows_names(name, n_channels, expected):
     assert getattr(preset_for_device(name, n_channels), "name", None) == expected
+
+
+@pytest.mark.parametrize(
+    ("server", "positions", "expected"),
+    [
+        ("PulseAudio", "aux0 aux1", (10, [8, 9])),
+        ("PipeWire", "aux0 aux1", (2, [0, 1])),
+        ("PipeWire", "front-left front-right front-center lfe", (6, [0, 1, 4, 5])),
+        ("PulseAudio", "mono", (1, [0])),
+    ],
+)
+def test_enough_channels_are_asked_for_that_the_server_mixes_none(server, positions, expected):
+    assert Endpoint("", "", server, "input", tuple(positions.split()), 16000).columns() == expected

@@ -13,10 +13,10 @@ from bssgui.audio.output_file import check_outputs
 from bssgui.gui.lattice.model import LatticeModel
 from bssgui.gui.lattice.slides import Progress, Slide, save_animation, save_figure, save_slides
 from bssgui.gui.widgets.figure import FIGURE_FILTER
-from bssgui.runtime.command import shell_line
 from bssgui.runtime.lattice.handouts import command_words, save_signals, suffixes
 from bssgui.runtime.lattice.lessons import LessonStep
 from bssgui.runtime.lattice.sketch import MIXTURES, RESULTS, Sketch, SketchRequest, make_sketch
+from bssgui.runtime.quoting import shell_line
 
 _FILTERS = {".wav": "WAV (*.wav)", ".csv": "CSV (*.csv)", ".png": "A PNG for each (*.png)"}
 

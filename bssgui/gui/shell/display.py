@@ -34,4 +34,8 @@ def make_application() -> QApplication:
     qInstallMessageHandler(None)
     assert isinstance(application, QApplication)
     application.setApplicationName("bssgui")
+    if sys.platform == "win32":
+        from bssgui.gui.shell.windows import claim_taskbar_button
+
+        claim_taskbar_button()
     return application

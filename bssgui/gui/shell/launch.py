@@ -21,7 +21,8 @@ from bssgui.runtime.jobs.threads import Notices, stop_all
 
 _EXIT_SECONDS = 2.0
 # Each of Qt's calls into Python waits this long for a busy thread. The default is 5 ms.
-_SWITCH_SECONDS = 0.0005
+# Windows counts in whole milliseconds, and with less than one a waiting thread would spin.
+_SWITCH_SECONDS = 0.001 if sys.platform == "win32" else 0.0005
 
 
 class _Log(RotatingFileHandler):

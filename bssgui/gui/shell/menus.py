@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QMenuBar, QMessageBox, QWidge
 from bssgui.gui.desk import Desk
 from bssgui.gui.shell.documents import Documents
 from bssgui.gui.shell.manual import ManualDialog
+from bssgui.gui.shell.shortcut import create_shortcut
 from bssgui.gui.shell.sources import Sources
 from bssgui.gui.shell.tabs import TABS, Tabs
 from bssgui.gui.shell.transport import Transport
@@ -25,6 +26,15 @@ _MOUSE = {
     "Shift-drag": "Loop a stretch",
     "Wheel": "Zoom",
 }
+
+
+def _present_keys() -> str:
+    """The platform's own for full screen, then the one that most programs take, and a clicker's."""
+    own = [
+        keys.toString() for keys in QKeySequence.keyBindings(QKeySequence.StandardKey.FullScreen)
+    ]
+    own = [keys for keys in own if " " not in keys]  # Not the key that is called "Full Screen".
+    return " ".join(dict.fromkeys([*own, "F11", "F5", "Shift+F5"]))
 
 
 def _source_commands(sources: Sources, documents: Documents) -> list[Command | None]:
@@ -58,7 +68,7 @@ def shell_commands(
 
     def copy_command() -> None:
         QApplication.clipboard().setText(command := tabs.current.command_line())
-        desk.said.emit(f"Copied: {command}")
+        desk.said.emit(f"Copied: {'; '.join(command.splitlines())}")
 
     def show_manual() -> None:
         desk.show_dialog(ManualDialog(TABS[tabs.name].manual, desk.window))
@@ -115,14 +125,17 @@ def shell_commands(
             Command("Zoom &out", partial(zoom, 2), "Ctrl+-"),
             Command("Show &all", partial(zoom, 1000), "Ctrl+0"),
             None,
-            Command(
-                "&Presenter mode", lambda: desk.present(not desk.presenting), "F11 F5 Shift+F5"
-            ),
+            Command("&Presenter mode", lambda: desk.present(not desk.presenting), _present_keys()),
             Command("Light or &dark", desk.switch_theme, "Ctrl+D"),
         ],
         "&Help": [
             Command("&Manual", show_manual, "Shift+F1"),
             Command("&Keyboard and mouse", partial(_show_keys, desk), "F1"),
+            Command(
+                "Create a &shortcut",
+                partial(create_shortcut, desk),
+                tip="Add an icon that starts bssgui without a console.",
+            ),
             Command("&About bssgui", partial(_show_about, desk)),
         ],
     }

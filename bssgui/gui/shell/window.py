@@ -2,10 +2,9 @@
 
 import time
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QAction,
     QCloseEvent,
@@ -24,6 +23,7 @@ from bssgui.gui.shell.banner import Banner
 from bssgui.gui.shell.documents import Documents
 from bssgui.gui.shell.live_bar import LiveBar
 from bssgui.gui.shell.menus import MenuBar, offered, shell_commands
+from bssgui.gui.shell.shortcut import ICON
 from bssgui.gui.shell.sources import Sources
 from bssgui.gui.shell.status import Status
 from bssgui.gui.shell.tabs import Tabs
@@ -35,6 +35,7 @@ from bssgui.gui.widgets.controls import column, side_by_side
 _EAGER_MS, _FRAME_MS, _SPARING_MS, _IDLE_MS = 5, 15, 60, 250
 _AWAKE_SECONDS = 1.0
 _STATUS_SECONDS = 0.15
+_SETTLING_MS = 300  # A window manager passes through other states on its way to full screen.
 _PRESENTER_LINES = 34
 """In presenter mode, type is so large that the screen is this many lines high."""
 
@@ -60,6 +61,7 @@ class Window(QMainWindow):
         if not self.restoreGeometry(QByteArray.fromHex(preferences.get("geometry", "").encode())):
             room = self.screen().availableSize()
             self.resize(min(1500, room.width() - 16), min(940, room.height() - 40))
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowFullScreen)
         self._spread_theme()
         self.tabs.show(self.tabs.name)
         self.tabs.current.setFocus()
@@ -70,7 +72,7 @@ class Window(QMainWindow):
 
     def _build(self) -> None:
         self.setWindowTitle("bssgui")
-        self.setWindowIcon(QIcon(str(files("bssgui.resources") / "icon.svg")))
+        self.setWindowIcon(QIcon(ICON))
         self.setAcceptDrops(True)
         desk, sources, documents = self.desk, self.sources, self.documents
         self.transport = Transport(self.studio, desk.view)
@@ -196,6 +198,16 @@ class Window(QMainWindow):
             self.shut_down()
         else:
             event.ignore()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.WindowStateChange:
+            QTimer.singleShot(_SETTLING_MS * event.spontaneous(), self, self._follow_system)
+        super().changeEvent(event)
+
+    def _follow_system(self) -> None:
+        """The system can end full screen too, as macOS's green button does."""
+        if not self.isFullScreen() and not self.isMinimized():
+            self.desk.present(False)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space and self.transport.play.isVisible():

@@ -4,11 +4,13 @@ SCRIPTED_SYSTEM picks the machine. An input's samples are its channel numbers, i
 are negative in exclusive mode, and all zero where the system would have mixed the channels.
 """
 
+import ctypes
 import os
 import threading
 import time
 from itertools import count
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 
@@ -60,6 +62,8 @@ DEVICES = [
 MIXED_CHANNELS = [device.maxInputChannels for device in DEVICES]
 HOST_ERROR = SimpleNamespace(errorCode=0)
 
+_libname, load = "scripted", ctypes.CDLL
+ctypes.CDLL = lambda name, **options: mock.Mock() if name == _libname else load(name, **options)
 default = SimpleNamespace(hostapi=0)
 _lib = SimpleNamespace(
     Pa_GetDeviceInfo=DEVICES.__getitem__, Pa_GetLastHostErrorInfo=lambda: HOST_ERROR
