@@ -68,7 +68,7 @@ def test_a_machine_that_stalls_often_earns_a_longer_reserve_and_loses_it_again()
     assert play(stalled, 0.018)[2] <= 5  # Of 34 stalls
     with mock.patch("bssgui.audio.jitter_buffer.REVIEW", 0.5):
         delays = play(np.where(arrivals < 10, stalled, arrivals), 0.018)[1]
-    assert delays[1800:2000].mean() > delays[-200:].mean() + 0.01
+    assert delays[1800:2000].mean() > delays[-200:].mean() + SIZE / RATE
     assert delays[-200:].max() < 0.018 + 0.015
 
 

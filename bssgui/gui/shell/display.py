@@ -6,6 +6,8 @@ import sys
 from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
+from bssgui.gui.shell.windows import claim_taskbar_button
+
 _NO_DISPLAY = (
     "The window needs a display, and none can be reached: start it from a desktop or over "
     "`ssh -X`, or use a command such as `bssgui enhance`, which needs none."
@@ -34,8 +36,5 @@ def make_application() -> QApplication:
     qInstallMessageHandler(None)
     assert isinstance(application, QApplication)
     application.setApplicationName("bssgui")
-    if sys.platform == "win32":
-        from bssgui.gui.shell.windows import claim_taskbar_button
-
-        claim_taskbar_button()
+    claim_taskbar_button()
     return application

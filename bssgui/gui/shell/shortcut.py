@@ -16,6 +16,7 @@ from PySide6.QtGui import QIcon
 
 from bssgui.audio.output_file import atomic_output, make_folder, reporting, write_text
 from bssgui.gui.desk import Desk
+from bssgui.gui.shell.windows import save_link
 
 ICON = str(files("bssgui.resources") / "icon.svg")
 _SUMMARY = "See and hear blind source separation"
@@ -87,9 +88,6 @@ def write_macos_app(path: Path, python: Path, icon_folder: Path) -> None:
 
 
 def write_windows_link(path: Path, python: Path, icon_folder: Path) -> None:
-    assert sys.platform == "win32"
-    from bssgui.gui.shell.windows import save_link
-
     icon = _save_icon(icon_folder / "bssgui.ico", 256)
     program, arguments = python.with_name("pythonw.exe"), subprocess.list2cmdline(_ARGUMENTS)
     with atomic_output(path) as temporary:

@@ -5,8 +5,6 @@ import sys
 import uuid
 from pathlib import Path
 
-assert sys.platform == "win32"
-
 _SHELL_LINK = "00021401-0000-0000-c000-000000000046"
 _I_SHELL_LINK = "000214f9-0000-0000-c000-000000000046"
 _I_PERSIST_FILE = "0000010b-0000-0000-c000-000000000046"
@@ -18,11 +16,14 @@ _SET_DESCRIPTION, _SET_FOLDER, _SET_ARGUMENTS, _SET_ICON, _SET_PATH = 7, 9, 11, 
 
 def claim_taskbar_button() -> None:
     """Or the window would be grouped with Python's, under Python's icon."""
-    ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("bssgui")
+    if sys.platform == "win32":
+        ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("bssgui")
 
 
 def save_link(path: Path, program: Path, arguments: str, icon: Path, description: str) -> None:
     """`QFile.link` can set neither arguments nor an icon. Raises OSError."""
+    if sys.platform != "win32":
+        raise OSError("only Windows has such links")
 
     def guid(text: str) -> bytes:
         return uuid.UUID(text).bytes_le
