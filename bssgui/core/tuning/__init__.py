@@ -1,0 +1,1 @@
+"""Judging an output against clean speech."""
