@@ -124,7 +124,7 @@ def redraw_seconds(window, **change) -> float:
     timeline = tab.timeline
 
     def is_loaded() -> bool:
-        blocks = [s for s in tab.output_nrr.curves[0].blocks if s.block.start < view.end]
+        blocks = [s for s in tab.plots.output_nrr.curves[0].blocks if s.block.start < view.end]
         fresh = [s.settings == tab.tuning.settings for s in blocks if s.block.end > view.start]
         return bool(fresh) and all(fresh)
 

@@ -73,10 +73,10 @@ def _move(port, where, keys):
     return QMouseEvent(kind, QPointF(where), QPointF(port.mapToGlobal(where)), none, LEFT, keys)
 
 
-def wheel(view, point, notches):
+def wheel(view, point, notches, keys=NO_KEYS):
     port = view.viewport()
     event = QWheelEvent(
         QPointF(point), QPointF(port.mapToGlobal(point)), QPoint(), QPoint(0, 120 * notches),
-        Qt.MouseButton.NoButton, NO_KEYS, Qt.ScrollPhase.NoScrollPhase, False,
+        Qt.MouseButton.NoButton, keys, Qt.ScrollPhase.NoScrollPhase, False,
     )  # fmt: skip
     QApplication.sendEvent(port, event)

@@ -20,6 +20,7 @@ from bssgui.audio.presets import presets
 from bssgui.cli import COMMANDS, main
 from bssgui.runtime.storage.documents import save_preset
 from tests.core.plane_waves import scene
+from tests.sets.recordings import write_set
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -34,6 +35,7 @@ NOT_RUN = re.compile(
 )
 OUTPUT_OPTIONS = {"-o", "--output", "--report", "--plot"}
 QUICKER = {"reproduce": ["--pairs", "1", "--jobs", "1", "--ring", "4", "--methods", "gated"]}
+QUICKER |= {"compare": ["--jobs", "1"], "tune": ["--jobs", "1"]}
 
 
 def make_up(name):
@@ -70,6 +72,8 @@ def run_shell(line):
         for before, word in pairwise(words):
             if before in ("--speech", "--noise") and words[1] == "reproduce":
                 make_folder(Path(word))
+            elif word == "noisy/" and not Path(word).exists():
+                write_set(Path(), ["a.wav", "b.wav"])
             elif before not in OUTPUT_OPTIONS:
                 make_up(word)
         assert main([*words[1:], *QUICKER.get(words[1], [])]) == 0, line

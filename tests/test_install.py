@@ -23,7 +23,7 @@ from bssgui.runtime.inputs.microphones import Wiring
 window = make_window()
 window.show()
 window.documents.begin([], Wiring())
-while not (window.tabs["enhance"].spectrograms["input"].tiles or window.banner.notices):
+while not (window.tabs["enhance"].plots.spectrograms["input"].tiles or window.banner.notices):
     application.processEvents()
 print(bssgui.__file__, window.windowIcon().isNull(), window.banner.notices, flush=True)
 import os

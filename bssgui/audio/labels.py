@@ -9,6 +9,7 @@ from typing import NamedTuple
 from bssgui.audio.cells import open_text
 from bssgui.audio.output_file import PathLike, write_text
 from bssgui.core.errors import InputError
+from bssgui.core.tuning.activity import Span
 
 LABEL_SUFFIXES = (".txt", ".rttm")
 _MAX_BYTES = 50_000_000
@@ -17,8 +18,6 @@ _RTTM_TYPES = re.compile(
     r"|CB|A/P"
 )
 _NOT_SPEECH = re.compile(r"sil(ence|ent)?|pause|noise|music|no[nt]?[-_ ]?speech", re.IGNORECASE)
-
-Span = tuple[float, float]
 
 
 class Label(NamedTuple):
@@ -29,20 +28,27 @@ class Label(NamedTuple):
     text: str = "speech"
 
 
-def write_labels(path: PathLike, labels: Iterable[Label], recording: str = "") -> None:
+def write_labels(
+    path: PathLike, labels: Iterable[Label], recording: str = "", raw: bool = False
+) -> None:
     """RTTM if the name ends in .rttm, and otherwise Audacity labels.
 
-    RTTM names the `recording` on every line, by default as the file is named.
+    RTTM names the `recording` on every line, by default as the file is named. `raw` labels
+    are the user's own work, and so are not known as an output that may be replaced.
     """
     # Other tools save at most six decimals, so the seventh tells our labels from the user's own.
+    form = ".6f" if raw else ".7f"
     if Path(path).suffix.lower() == ".rttm":
         name = _one_word(recording or Path(path).stem)
         lines = (
-            f"SPEAKER {name} 1 {start:.7f} {end - start:.7f} <NA> <NA> {_one_word(text)} <NA> <NA>"
+            f"SPEAKER {name} 1 {start:{form}} {end - start:{form}} <NA> <NA> {_one_word(text)} "
+            "<NA> <NA>"
             for start, end, text in sorted(labels)
         )
     else:
-        lines = (f"{s:.7f}\t{e:.7f}\t{' '.join(text.split())}" for s, e, text in sorted(labels))
+        lines = (
+            f"{s:{form}}\t{e:{form}}\t{' '.join(text.split())}" for s, e, text in sorted(labels)
+        )
     write_text(path, "".join(f"{line}\n" for line in lines))
 
 
@@ -86,7 +92,7 @@ def _seconds(word: str) -> float:
     return seconds
 
 
-def labels_of(sets: dict[str, list[Label]], recording: str) -> list[Label] | None:
+def _labels_of(sets: dict[str, list[Label]], recording: str) -> list[Label] | None:
     """Those of a recording, which RTTM names in one word and with or without an extension."""
     wanted = _one_word(recording)
     names = (name for name in sets if wanted in (name, name.rpartition(".")[0]))
@@ -96,7 +102,7 @@ def labels_of(sets: dict[str, list[Label]], recording: str) -> list[Label] | Non
 def read_labels(path: PathLike, recording: str = "") -> list[Label]:
     """The labels in a file. If it covers several recordings, those of the one named."""
     sets = read_label_sets(path)
-    labels = next(iter(sets.values()), []) if len(sets) < 2 else labels_of(sets, recording)
+    labels = next(iter(sets.values()), []) if len(sets) < 2 else _labels_of(sets, recording)
     if labels is None:
         raise InputError(f"{path} has labels for {len(sets)} recordings, but not for {recording}.")
     return labels

@@ -13,9 +13,12 @@ class Resampler:
 
     The output is aligned with the input and the same for any chunk size. After `flush()` it has
     `ceil(n * to_rate / from_rate)` samples in all. At equal rates chunks pass through untouched.
+    To keep the `whole_band`, it lets a little alias at the very top.
     """
 
-    def __init__(self, from_rate: int, to_rate: int, n_channels: int) -> None:
+    def __init__(
+        self, from_rate: int, to_rate: int, n_channels: int, whole_band: bool = False
+    ) -> None:
         self.from_rate, self.to_rate, self.n_channels = int(from_rate), int(to_rate), n_channels
         self._n_in = self._n_out = 0
         self._shape: tuple[int, ...] = (n_channels,)
@@ -26,7 +29,8 @@ class Resampler:
 
             self._from_array = av.AudioFrame.from_ndarray
             self._layout = av.AudioLayout(f"{n_channels} channels")
-            self._library = Conversion(out_sample_rate=str(self.to_rate), **OPTIONS)
+            options = OPTIONS | {"cutoff": "1"} if whole_band else OPTIONS
+            self._library = Conversion(out_sample_rate=str(self.to_rate), **options)
 
     def push(self, chunk: np.ndarray) -> np.ndarray:
         self._shape = chunk.shape[1:]

@@ -1,5 +1,6 @@
 """Writing audio files in constant memory."""
 
+import io
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -110,3 +111,11 @@ def write_audio(path: PathLike, audio: np.ndarray, rate: int, raw: bool = False)
     with AudioWriter(path, rate, 1 if audio.ndim == 1 else audio.shape[1], raw) as writer:
         writer.write(audio)
     return writer.messages
+
+
+def flac_bytes(audio: np.ndarray, rate: int) -> bytes:
+    """A 16-bit file, to be embedded in another. The audio must be within full scale."""
+    import soundfile
+
+    soundfile.write(file := io.BytesIO(), audio, rate, "PCM_16", format="FLAC")
+    return file.getvalue()

@@ -13,6 +13,8 @@ from bssgui.core.errors import InputError
 
 COMMANDS = {
     "enhance": "reduce the noise around a talker, from a file or a device",
+    "compare": "score settings and other tools on a folder of recordings, and write a report",
+    "tune": "find the settings that suit a folder of recordings",
     "separate": "give each of several talkers a track of their own",
     "lattice": "unmix two instantaneous mixtures with LatticeICA",
     "simulate": "write a simulated room's mixture and its parts",

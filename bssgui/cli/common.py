@@ -7,6 +7,10 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
+from bssgui.core.settings import Knob
+
+_JOBS = Knob("Processes", "", 1, 256, 1, "How many processes. Default: one for each core.")
+
 
 def channel_list(text: str) -> tuple[int, ...]:
     try:
@@ -38,6 +42,14 @@ def add_overwrite_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--overwrite", action="store_true", help="also replace files that bssgui did not write"
     )
+
+
+def add_jobs_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--jobs", type=int, metavar="N", help=_JOBS.help)
+
+
+def checked_jobs(arguments: argparse.Namespace) -> int | None:
+    return None if arguments.jobs is None else _JOBS.check(arguments.jobs)
 
 
 def tell(messages: Iterable[str]) -> None:

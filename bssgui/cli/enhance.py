@@ -4,12 +4,14 @@ import argparse
 import os
 import signal
 import threading
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bssgui.audio.output_file import check_outputs
+from bssgui.audio.output_file import check_outputs, file_identity
 from bssgui.cli.common import (
     add_device_arguments,
     add_overwrite_argument,
@@ -21,9 +23,14 @@ from bssgui.cli.common import (
 from bssgui.core.enhance.methods import METHODS
 from bssgui.core.enhance.settings import FLAGS, KNOBS, Settings
 from bssgui.core.errors import InputError
+from bssgui.runtime.tuning.measures import OF_RUNS, Known, allowance, measures_for
 
 if TYPE_CHECKING:
     from bssgui.runtime.inputs.microphones import Wiring
+    from bssgui.runtime.sets.pairing import Entry
+    from bssgui.runtime.sets.rows import Row
+
+_MOST_ALIKE = 3  # Then a message is only counted.
 
 
 def _threshold(text: str) -> float | str:
@@ -36,7 +43,7 @@ def _threshold(text: str) -> float | str:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "inputs", nargs="*", type=Path, metavar="IN",
-        help="an audio file, one mono file per microphone, or many recordings if OUT is a folder",
+        help="an audio file, one mono file per microphone, many recordings, or a folder of them",
     )  # fmt: skip
     parser.add_argument(
         "-o", "--output", required=True, metavar="OUT", help="the mono file to write, or a folder"
@@ -45,11 +52,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_device_arguments(parser)
     parser.add_argument("--seconds", type=float, metavar="N", help="how long to listen")
     add_wiring_arguments(parser)
-    parser.add_argument("--speech", type=Path, metavar="FILE", help="the input's speech alone")
-    parser.add_argument("--noise", type=Path, metavar="FILE", help="the input's noise alone")
+    parser.add_argument(
+        "--clean", "--speech", dest="speech", type=Path, metavar="FILE",
+        help="the input's clean speech, at any rate or level, or a folder of it: prints measures",
+    )  # fmt: skip
+    parser.add_argument(
+        "--noise",
+        type=Path,
+        metavar="FILE",
+        help="the input's noise, which with --speech adds up to it",
+    )
     parser.add_argument(
         "--report", type=Path, metavar="FILE.json",
-        help="write each block's figures; .csv gives a table and .txt Audacity labels",
+        help="write each block's figures; .csv gives a table, and .txt or .rttm labels",
     )  # fmt: skip
 
     group = parser.add_argument_group("settings", argument_default=argparse.SUPPRESS)
@@ -100,10 +115,15 @@ def run(arguments: argparse.Namespace) -> int:
     output = Path(arguments.output)
     is_folder = output.is_dir() or arguments.output.endswith(("/", os.sep))
     is_folder |= len(arguments.inputs) > 1 and not output.suffix
-    if (arguments.speech or arguments.noise) and (is_folder or not arguments.inputs):
+    is_folder |= any(path.is_dir() for path in arguments.inputs)
+    if ((arguments.speech or arguments.noise) and not arguments.inputs) or (
+        arguments.noise and is_folder
+    ):
         raise InputError("--speech and --noise go with one input file.")
     if is_folder and arguments.inputs:
         return _many_files(arguments, wiring, settings, protected)
+    if arguments.speech and arguments.speech.is_dir():
+        arguments.speech = _entries(arguments)[0][0].clean
     inputs = [*arguments.inputs, arguments.speech, arguments.noise, *protected]
     check_outputs([output, arguments.report], inputs, arguments.overwrite)
     if arguments.report and arguments.report.suffix.lower() in OUTPUT_SUFFIXES:
@@ -123,28 +143,72 @@ def _one_file(arguments: argparse.Namespace, wiring: "Wiring", settings: Setting
 
     output, report = Path(arguments.output), arguments.report
     with progress_bar(recording.duration) as progress:
-        messages = enhance_recording(recording, wiring, settings, output, report, progress)
-    tell(messages)
+        outcome = enhance_recording(
+            recording, wiring, settings, output, report, progress, measures=True
+        )
+    tell(outcome.messages)
+    _print_measures(outcome.rows, recording.known)
+
+
+def _print_measures(rows: Sequence["Row"], known: Known) -> None:
+    from bssgui.runtime.sets.rows import OUTPUT, Table
+
+    if rows:
+        names = measures_for(known, OF_RUNS)
+        print(allowance(known, OF_RUNS), Table(rows, [OUTPUT], names).text(), sep="\n\n")
+
+
+def _entries(arguments: argparse.Namespace) -> tuple[list["Entry"], list[str]]:
+    """The recordings, each with any clean speech, and what is missing."""
+    from bssgui.audio.writer import OUTPUT_SUFFIXES
+    from bssgui.runtime.sets.pairing import Entry, find_recordings, with_clean
+
+    output, clean = Path(arguments.output), arguments.speech
+    apart, entries = [output, clean], []
+    for path in arguments.inputs:
+        if not path.is_dir():
+            entries.append(Entry(path.name, path))
+        elif file_identity(path) == file_identity(output):
+            raise InputError(f"The outputs would lie among the inputs in {path}: choose a folder.")
+        elif output.suffix.lower() in OUTPUT_SUFFIXES and not output.is_dir():
+            raise InputError(f"{path} is a folder, so give a folder to write into, not {output}.")
+        else:
+            within = f"{path.resolve().name}/" * (len(arguments.inputs) > 1)
+            entries += [Entry(within + n, p) for n, p in find_recordings(path, apart).items()]
+    faults: list[str] = []
+    if clean:
+        entries = with_clean(entries, clean, [*arguments.inputs, output], faults, [])
+    return entries, faults
 
 
 def _many_files(
     arguments: argparse.Namespace, wiring: "Wiring", settings: Settings, protected: list[Path]
 ) -> int:
+    entries, faults = _entries(arguments)
+    tell(faults)
     from bssgui.runtime.enhance.batch import enhance_files
 
-    failures = 0
+    failures, rows, counts = 0, [], Counter[str]()
     results = enhance_files(
-        arguments.inputs, wiring, settings, Path(arguments.output), arguments.report, protected,
+        entries, wiring, settings, Path(arguments.output), arguments.report, protected,
         arguments.overwrite,
     )  # fmt: skip
-    with progress_bar(len(arguments.inputs), "files") as progress:
-        for done, (path, messages, succeeded) in enumerate(results, 1):
-            tell(message if str(path) in message else f"{path}: {message}" for message in messages)
+    with progress_bar(len(entries), "files") as progress:
+        for done, (entry, outcome, succeeded) in enumerate(results, 1):
+            path = entry.path
+            counts.update(outcome.messages)
+            news = (
+                text for text in outcome.messages if not succeeded or counts[text] <= _MOST_ALIKE
+            )
+            tell(text if str(path) in text else f"{path}: {text}" for text in news)
+            rows += [replace(row, file=entry.name) for row in outcome.rows]
             failures += not succeeded
             progress(done)
+    tell(f"In all, {n} files: {text}" for text, n in counts.items() if n > _MOST_ALIKE)
+    _print_measures(rows, Known.PARTS if any("nrr" in r.figures for r in rows) else Known.CLEAN)
     if failures:
-        tell([f"{failures} of {len(arguments.inputs)} files failed."])
-    return 1 if failures else 0
+        tell([f"{failures} of {len(entries)} files failed."])
+    return 1 if failures or faults else 0
 
 
 def _from_device(arguments: argparse.Namespace, wiring: "Wiring", settings: Settings) -> None:

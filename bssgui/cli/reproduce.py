@@ -3,14 +3,17 @@
 import argparse
 from pathlib import Path
 
-from bssgui.cli.common import add_overwrite_argument, progress_bar, tell
+from bssgui.cli.common import (
+    add_jobs_argument,
+    add_overwrite_argument,
+    checked_jobs,
+    progress_bar,
+    tell,
+)
 from bssgui.cli.simulate import add_knob
 from bssgui.core.enhance.methods import METHODS
 from bssgui.core.errors import InputError
-from bssgui.core.settings import Knob
 from bssgui.scenes.paper import CONDITION_KNOBS, Conditions
-
-_JOBS = Knob("Processes", "", 1, 256, 1, "Default: one for each core.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,24 +33,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--methods", nargs="+", choices=METHODS, default=list(METHODS), metavar="M",
         help=f"some of {', '.join(METHODS)} (default: all)",
     )  # fmt: skip
+    parser.add_argument(
+        "--settings", nargs="+", action="extend", default=[], type=Path, metavar="PRESET",
+        help="presets of your own, which run beside the methods with the paper's settings",
+    )  # fmt: skip
     for name, knob in CONDITION_KNOBS.items():
         add_knob(parser, name, knob, getattr(Conditions, name))
-    add_knob(parser, "jobs", _JOBS)
+    add_jobs_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    jobs = checked_jobs(arguments)
     from bssgui.runtime.rooms.experiment import run_experiment
     from bssgui.runtime.rooms.experiment_results import check_folder
+    from bssgui.runtime.storage.documents import named_presets
 
     conditions = Conditions(**{name: getattr(arguments, name) for name in CONDITION_KNOBS})
-    if arguments.jobs is not None:
-        _JOBS.check(arguments.jobs)
+    own = named_presets(arguments.settings, taken=METHODS)
     folder = arguments.output
     check_folder(folder, arguments.overwrite)
     with progress_bar(100, "%") as progress:
         results = run_experiment(
             conditions, arguments.speech, arguments.noise, arguments.methods,
-            lambda fraction: progress(100 * fraction), arguments.jobs,
+            lambda fraction: progress(100 * fraction), jobs, own,
         )  # fmt: skip
     results.save(folder)
     tell(results.notes)

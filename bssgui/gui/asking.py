@@ -35,6 +35,11 @@ class Asker:
         dialog.setFileMode(modes.ExistingFiles if many else modes.ExistingFile)
         return self._answer(dialog)
 
+    def folder(self, title: str) -> Path | None:
+        dialog = self._dialog(title, "")
+        dialog.setFileMode(QFileDialog.FileMode.Directory)
+        return next(iter(self._answer(dialog)), None)
+
     def new_file(self, title: str, filters: str, name: str) -> Path | None:
         """The dialog adds the ending, so that it asks before it overwrites the right file."""
         dialog = self._dialog(title, filters)

@@ -30,6 +30,7 @@ class Desk(QObject):
     stepped = Signal(bool)
     """A presenter has pressed forward, or back, on a clicker."""
     source_wanted = Signal(object)
+    wired_source_wanted = Signal(object, object)
     array_wanted = Signal()
 
     def __init__(self, window: QWidget, preferences: Preferences) -> None:
@@ -72,11 +73,15 @@ class Desk(QObject):
             raise InputError("Nothing is open yet.")
         return self.studio.source, self.studio.session
 
+    def inputs(self) -> list[Path]:
+        """The files that are open."""
+        source, session = self.opened()
+        return Workspace(source, session.wiring).files()
+
     def target(self, title: str, filters: str, ending: str) -> Path | None:
         """Ask for a file to write, which is none of the inputs and no take."""
-        source, session = self.opened()
+        source, _ = self.opened()
         stem = f"{source.paths[0].stem}-" if isinstance(source, FileSource) else ""
         if path := self.ask.new_file(title, filters, stem + ending):
-            inputs = Workspace(source, session.wiring).files()
-            check_outputs([path], inputs, overwrite=True)  # The dialog has asked.
+            check_outputs([path], self.inputs(), overwrite=True)  # The dialog has asked.
         return path

@@ -15,6 +15,7 @@ from bssgui.gui.timeline.widget import Timeline
 from bssgui.gui.widgets.controls import row
 from bssgui.gui.widgets.figure import FIGURE_FILTER
 from bssgui.gui.widgets.side_panel import SidePanel
+from bssgui.runtime.inputs.microphones import Wiring
 
 
 class Command(NamedTuple):
@@ -74,6 +75,10 @@ class Tab(QWidget):
         """Open a file of a kind that its row in the table names."""
         raise NotImplementedError
 
+    def open_folder(self, folder: Path, wiring: Wiring) -> None:
+        """Open a folder of recordings, if its row in the table says that it can."""
+        raise NotImplementedError
+
     def steer(self, is_shown: bool) -> None:
         """Tell the studio what to run. It is called before every poll, shown or not."""
 
@@ -130,5 +135,9 @@ class TimelineTab(Tab):
 
     def export_figure(self) -> None:
         if path := self.desk.target("Export the plots", FIGURE_FILTER, "plots.png"):
-            self.timeline.save(path)
+            self.timeline.save(path, self.caption())
             self.desk.said.emit(f"Saved {path}.")
+
+    def caption(self) -> str:
+        """What a figure of the plots says of where they come from."""
+        return self.desk.opened()[1].source_name

@@ -26,11 +26,17 @@ def enhance_command(source: Source, wiring: Wiring, settings: Settings) -> str:
         inputs = _inputs(files, "enhanced")
         options |= {"--speech": files.speech, "--noise": files.noise}
     options |= {"--array": wiring.array, "--channels": wiring.channels}
+    options |= settings_options(settings)
+    return shell_line(*commands, ["bssgui", "enhance", *inputs, *option_words(options)])
+
+
+def settings_options(settings: Settings) -> dict[str, object]:
+    options: dict[str, object] = {}
     for name, flag in FLAGS.items():
         value = getattr(settings, name)
         if name in _ALWAYS_GIVEN or value != getattr(Settings, name):
             options[flag] = "auto" if value is None else value
-    return shell_line(*commands, ["bssgui", "enhance", *inputs, *option_words(options)])
+    return options
 
 
 def separate_command(source: Source, wiring: Wiring, chosen: SeparationOptions) -> str:

@@ -125,7 +125,7 @@ def test_a_cut_off_file_with_nan_gives_what_can_be_saved_and_says_so(enhance):
         ("mix.wav --array linear:4", "give metres"),
         ("mix.wav --alpha -1", "from 0 to 10"),
         ("mix.wav --k-th nan", "from 0 to 1000"),
-        ("mix.wav --speech speech.wav", "both the speech and the noise"),
+        ("mix.wav --noise noise.wav", "both the speech and the noise"),
         ("mix.wav --speech noise.wav --noise noise.wav", "do not add up"),
         ("mix.wav --settings text.wav", "damaged at line 1"),
         ("mix.wav --seconds 3", "go with --device"),

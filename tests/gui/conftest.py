@@ -27,7 +27,7 @@ class Answers:
 
     def install(self, asker):
         asker.files = lambda title, *_, **__: self._next(title, [])
-        asker.new_file = asker.text = lambda title, *_: self._next(title, None)
+        asker.new_file = asker.text = asker.folder = lambda title, *_: self._next(title, None)
         asker.agrees = lambda question: self._next(question, False)
 
 

@@ -103,7 +103,7 @@ def test_a_lost_device_is_reported_keeps_its_history_and_resumes(array, window, 
     getattr(array, fault)()
     run_until(lambda: "come back" in window.banner.text.text(), timeout=20)
     lost_at = live.duration
-    assert window.tabs["enhance"].spectrograms["input"].tiles
+    assert window.tabs["enhance"].plots.spectrograms["input"].tiles
     assert live.gaps[-1] == (lost_at, "device lost")
     getattr(array, repair)()
     wait_for_input(live, 1.2)

@@ -41,14 +41,14 @@ def test_open_loop_tune_compare_save_reopen_export(open_window, answers, station
     answers.give([mix], [station["speech"]], [station["noise"]])
     QTest.keyClick(window, Qt.Key.Key_O, Qt.KeyboardModifier.ControlModifier)
     settle(window)
-    assert "(estimate)" in tab.output_nrr.title
+    assert "(estimate)" in tab.plots.output_nrr.title
     window.commands["Speech and noise references"].trigger()
     settle(window)
-    assert "(estimate)" not in tab.output_nrr.title
+    assert "(estimate)" not in tab.plots.output_nrr.title
 
     QTest.keyClick(tab.timeline, Qt.Key.Key_Space)
     assert not studio.session.playing
-    row = tab.spectrograms["input"]
+    row = tab.plots.spectrograms["input"]
     drag(tab.timeline, point_in(row, 6), point_in(row, 14), SHIFT)
     assert studio.session.loop == pytest.approx((6, 14), abs=0.1)
 
@@ -117,7 +117,7 @@ def test_open_loop_tune_compare_save_reopen_export(open_window, answers, station
 def test_the_threshold_line_and_slider_move_together_and_relabel_at_once(window, station):
     open_with_references(window, station)
     tab = window.tabs["enhance"]
-    row, slider = tab.scores, tab.controls.sliders["kurtosis_threshold"]
+    row, slider = tab.plots.scores, tab.controls.sliders["kurtosis_threshold"]
     assert row.shaded
     top = max(each.block.score for each in window.studio.enhancement.blocks(MAIN, 0, 20))
     drag(tab.timeline, point_in(row, 1, row.line.value()), point_in(row, 1, (1.1 * top) ** 0.5))
@@ -131,9 +131,9 @@ def test_the_threshold_line_and_slider_move_together_and_relabel_at_once(window,
     tab.refresh()
     assert row.line.value() == 0
     assert [start for start, _ in row.shaded] == [0]
-    assert all(stale for _, stale in tab.spectrograms["output"].tiles)
+    assert all(stale for _, stale in tab.plots.spectrograms["output"].tiles)
     settle(window)
-    assert not any(stale for _, stale in tab.spectrograms["output"].tiles)
+    assert not any(stale for _, stale in tab.plots.spectrograms["output"].tiles)
 
 
 def test_the_workbench_figures_are_those_of_the_saved_output(window, station, answers, tmp_path):
@@ -143,6 +143,7 @@ def test_the_workbench_figures_are_those_of_the_saved_output(window, station, an
     window.studio.session.loop = 8.0, 24.0
     QTest.mouseClick(window.tabs["enhance"].workbench_button, LEFT)
     page = window.tabs["enhance"].workbench.map_page
+    tuning = window.tabs["enhance"].tuning
     run_until(page.suggest.isEnabled)
     corner = page.plot.getViewBox().mapViewToScene(QPointF(0.5, 6.5))
     click(page.plot, page.plot.mapFromScene(corner))
@@ -151,19 +152,19 @@ def test_the_workbench_figures_are_those_of_the_saved_output(window, station, an
         window.tabs["enhance"].tuning.settings.floor,
     ) == (0, 0.5)
     run_for(0.1)
-    run_until(lambda: "stoi" in page.tradeoff.figures())
-    untouched = page.tradeoff.figures()
+    run_until(lambda: "stoi" in page.tradeoff.figures(tuning.settings))
+    untouched = page.tradeoff.figures(tuning.settings)
 
     QTest.mouseClick(page.suggest, LEFT)
     answers.give(tmp_path / "out.wav")
     window.commands["Save the output"].trigger()
     settle(window)
-    run_until(lambda: "stoi" in page.tradeoff.figures())
-    figures = page.tradeoff.figures()
+    run_until(lambda: "stoi" in page.tradeoff.figures(tuning.settings))
+    figures = page.tradeoff.figures(tuning.settings)
     output, rate = soundfile.read(tmp_path / "out.wav")
     output, speech = output[8 * rate :], soundfile.read(station["speech"])[0][8 * rate :, 0]
     assert figures["si_sdr"] == pytest.approx(si_sdr(output, speech), abs=0.01)
-    assert figures["stoi"] == pytest.approx(stoi(speech, output, rate), abs=0.005)
+    assert figures["stoi"] == pytest.approx(stoi(speech, output, rate), abs=1e-4)
     assert figures["si_sdr"] > untouched["si_sdr"] + 1
     assert "SI-SDR" in page.advice.text()
 
@@ -173,7 +174,7 @@ def test_a_clicked_block_is_explained_by_its_marked_bins(window, station, method
     window.tabs["enhance"].tuning.choose_method(method)
     open_with_references(window, station)
     tab = window.tabs["enhance"]
-    click(tab.timeline, point_in(tab.scores, 10.5) + QPoint(0, -15))
+    click(tab.timeline, point_in(tab.plots.scores, 10.5) + QPoint(0, -15))
     settle(window)
     shown = window.studio.enhancement.blocks(MAIN, 10.5, 10.5)
     block = next(each.block for each in shown if each.block.end > 10.5)
@@ -199,7 +200,7 @@ def test_the_mouse_zooms_pans_and_seeks(window, station):
     open_with_references(window, station)
     timeline, row, view = (
         window.tabs["enhance"].timeline,
-        window.tabs["enhance"].spectrograms["output"],
+        window.tabs["enhance"].plots.spectrograms["output"],
         window.desk.view,
     )
     click(timeline, point_in(row, 10))

@@ -40,14 +40,14 @@ def test_it_opens_on_a_running_scene_in_which_the_noise_goes(window):
     run_until(lambda: studio.session.position > 0.1)
     window.transport.seek(20)
     settle(window)
-    rows = tab.spectrograms
+    rows = tab.plots.spectrograms
     assert mean_level(rows["output"], 18.5, 27) < mean_level(rows["input"], 18.5, 27) - 10
     assert tab.readout.texts[0] == "No talker"
     window.transport.seek(33)
     settle(window)
     assert tab.readout.texts[0] == "Talker present"
     assert tab.polar.directions == pytest.approx((40, 140), abs=10)
-    assert [name for name, _ in tab.output_nrr.legend] == [
+    assert [name for name, _ in tab.plots.output_nrr.legend] == [
         "━ tracking",
         "━ gated",
         "━ conventional",
@@ -200,7 +200,7 @@ def test_an_audience_sees_before_and_after_and_a_clicker_switches_them(window, s
         QTest.keyClick(tab.timeline, key)
         assert monitor.sound == sound
     QTest.keyClick(window, Qt.Key.Key_E)
-    assert tab.scores in tab.timeline.rows
+    assert tab.plots.scores in tab.timeline.rows
 
 
 def test_a_message_moves_nothing_and_good_news_is_no_warning(window):
@@ -225,7 +225,7 @@ def test_no_curve_runs_under_its_caption(window, presenting):
     window.desk.present(presenting)
     QTest.keyClick(window, Qt.Key.Key_E)
     settle(window)
-    for row in window.tabs["enhance"].scores, window.tabs["enhance"].output_nrr:
+    for row in window.tabs["enhance"].plots.scores, window.tabs["enhance"].plots.output_nrr:
         tops = [row.to_pixels().map(line).y1() for _, lines in row.strokes for line in lines]
         assert row.caption_height < min(tops) < row.height() / 2 + row.caption_height
 

@@ -90,7 +90,7 @@ def test_the_verdict_follows_the_figures_and_skips_pauses(lead, outcome):
     values = np.ones((2, 2, 2, 5, len(MEASURES)))
     values[0, :, :, 1, list(MEASURES).index("nrr")] += lead
     values[:, 0, 0, 1] = values[:, :, :, 4] = np.nan
-    settings = [paper_settings("gated"), paper_settings("conventional")]
+    settings = {method: paper_settings(method) for method in ("gated", "conventional")}
     results = Results(Conditions(), settings, [Trial(("a", "b"), "n")] * 2, values, True, [])
     assert f"output by 0.0, {lead}, 0.0 dB, so the claim {outcome}" in results.verdict()
     assert results.table()[1][:6] == ["gated", "1.0", str(1 + lead), "1.0", "1.0", "–"]
@@ -142,7 +142,7 @@ def test_cancelling_or_an_error_ends_every_process():
 
 @pytest.fixture
 def dialog(qtbot):
-    dialog = ExperimentDialog(LIGHT, None)
+    dialog = ExperimentDialog(LIGHT, None, {"mine": bssgui.Settings("gated", oversubtraction=0)})
     qtbot.addWidget(dialog)
     return dialog
 
@@ -153,7 +153,8 @@ def test_the_dialog_runs_draws_and_saves(qtbot, dialog, answer_with, tmp_path):
     assert dialog.cancel_button.isEnabled() and dialog.progress.isVisible()
     qtbot.waitUntil(lambda: dialog.task is None, timeout=250_000)
     curves = {c.name(): c.getData() for c in dialog.figures[1].panels[1].listDataItems()}
-    assert list(curves) == ["tracking", "gated", "conventional"]
+    assert list(curves) == ["tracking", "gated", "conventional", "mine"]
+    assert curves["mine"][1][2] < curves["gated"][1][2] - 1
     assert list(curves["gated"][0]) == [136.5, 139.5, 142.5, 145.5, 148.5]
     assert list(curves["gated"][1]) == list(dialog.results.of("gated", "nrr")[0, 1])
     assert curves["tracking"][1][0] > curves["gated"][1][0] + 3

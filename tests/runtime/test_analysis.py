@@ -18,7 +18,8 @@ from bssgui.runtime.inputs.recording import MemoryRecording
 from bssgui.runtime.jobs.threads import Notices
 from bssgui.runtime.session.file import FileSession
 from bssgui.runtime.session.monitor import Monitor
-from bssgui.runtime.tuning.quality import kurtosis_ratio, measure_excerpt
+from bssgui.runtime.tuning.judge import MusicalNoise
+from bssgui.runtime.tuning.quality import Examiner
 from bssgui.runtime.tuning.tradeoff import ALPHAS
 from bssgui.scenes.builtin import load_scene
 from tests.virtual_array import wait_until
@@ -119,9 +120,9 @@ def test_the_estimate_suggests_an_alpha_that_is_truly_good(analyse, streams):
     for measure, own in ("si_sdr", streams), ("sdr_estimate", streams[:1]):
         analysis, _ = analyse(own, EnhanceRequest())
         wait_until(lambda analysis=analysis: analysis.excerpt_of((0, 24), Settings()), 200)
-        excerpt = analysis.excerpt_of((0, 24), Settings())
+        examiner = Examiner(analysis.excerpt_of((0, 24), Settings()))
         tried = (Settings(oversubtraction=alpha) for alpha in ALPHAS)
-        figures[measure] = [measure_excerpt(excerpt, each, [measure])[measure] for each in tried]
+        figures[measure] = [examiner.figures(each, [measure])[measure] for each in tried]
     true = figures["si_sdr"]
     assert true[np.argmax(figures["sdr_estimate"])] > max(true) - 0.7 > true[0]
 
@@ -136,9 +137,10 @@ def test_musical_noise_is_one_for_a_plain_gain_and_large_for_isolated_peaks():
     peaks = np.abs(spectra) > np.percentile(np.abs(spectra), 97)
     warbling = synthesise(spectra * peaks, framing, len(noise))[:, 0]
     everywhere = np.ones(len(noise), bool)
-    assert kurtosis_ratio(noise[:, 0], noise[:, 0] / 30, everywhere, framing) == pytest.approx(1)
-    assert kurtosis_ratio(noise[:, 0], warbling, everywhere, framing) > 3
-    assert np.isnan(kurtosis_ratio(noise[:, 0], warbling, ~everywhere, framing))
+    judge = MusicalNoise(noise[:, 0], everywhere, RATE)
+    assert judge.of(noise[:, 0] / 30) == pytest.approx(1)
+    assert judge.of(warbling) > 3
+    assert np.isnan(MusicalNoise(noise[:, 0], ~everywhere, RATE).of(warbling))
 
 
 def test_far_into_a_recording_a_draft_comes_first_and_then_the_exact_result(

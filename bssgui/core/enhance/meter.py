@@ -109,6 +109,8 @@ class Meter:
         framing, decision = self._framing, end.decision
         nrr, reference_nrr, distortion = _figures(energies.true)
         estimates = _figures(energies.estimated) if decision.voiced else [None] * 2
+        if not end.has_reference:  # All that the path holds is the overlap of its neighbours.
+            reference_nrr = estimates[1] = None
         direction = None
         if decision.voiced and decision.steering is not None and self._positions is not None:
             channels, places = (

@@ -28,6 +28,8 @@ class EnhanceMethod:
     """What it reads of `Settings`, beside K_th, α, β and the rate."""
     floor: float = 0.03
     """Its own β. The paper's hides warbling, which a trained mask does not make."""
+    run_in_seconds: float = 9.0
+    """How much it must hear before its output is close to that of a run from the start."""
 
     @cached_property
     def code(self) -> "type[Method]":
@@ -40,6 +42,7 @@ METHODS = {
         "tracking.method:Tracking",
         "A speech network steers the array. Acts at once, and removes music and echo too.",
         "blue", "▲", min_channels=1, score_scale="tracking", settings=("low_delay",), floor=0.0,
+        run_in_seconds=3.0,
     ),
     "gated": EnhanceMethod(
         "paper.methods:Gated",

@@ -53,6 +53,8 @@ class BlockEnd:
     decision: Decision
     heard_at: dict[int, int]
     """For each channel that has sound, the microphone that it comes from."""
+    has_reference: bool
+    """False while the filter cancels everything, and so estimates no noise."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ class PathSplitter:
         self.n_streams = n_streams
         self.n_frames = 0
         self._n_blocks = 0
-        self._kind = FilterKind.INITIAL
+        self._kind, self._has_reference = FilterKind.INITIAL, False
         self._offset_remover = OffsetRemover(framing, n_streams * n_channels)
         self._analyser = Analyser(framing, n_streams * n_channels)
         self._reference_synthesiser = Synthesiser(framing, n_streams)
@@ -157,7 +159,7 @@ class PathSplitter:
             self._noise_memory.shares(mixture, filters, primary[:, 0], reference[:, 0]),
         )
         self.n_frames += len(streams)
-        self._kind = filters.kind
+        self._kind, self._has_reference = filters.kind, bool(filters.reference[-1].any())
         self._newest = mixture[-1]
         return Step(paths, mixture, reference[:, 0], filters)
 
@@ -172,4 +174,6 @@ class PathSplitter:
         self._noise_memory.close_block(decision.voiced)
         self._n_blocks += 1
         first_frame = self.block_start(self._n_blocks - 1)
-        return BlockEnd(first_frame, self.n_frames, self._kind, decision, self._heard_at())
+        return BlockEnd(
+            first_frame, self.n_frames, self._kind, decision, self._heard_at(), self._has_reference
+        )

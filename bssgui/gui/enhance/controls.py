@@ -1,25 +1,18 @@
 """The enhancer's settings, and the A/B pins."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
 from bssgui.core.enhance.methods import METHODS
-from bssgui.core.enhance.settings import KNOBS, Settings
+from bssgui.core.enhance.settings import KNOBS
 from bssgui.gui.tuning.model import Tuning
 from bssgui.gui.widgets.controls import Choice, button, check_box, column, label, side_by_side
 from bssgui.gui.widgets.slider import KnobSlider
-from bssgui.runtime.enhance.views import PINS
+from bssgui.runtime.enhance.views import PINS, summary
 
 _RATES = (8000, 16000, 24000, 32000, 48000)
-
-
-def summary(settings: Settings) -> str:
-    threshold = settings.kurtosis_threshold
-    return (
-        f"{settings.method}, K_th {'auto' if threshold is None else f'{threshold:g}'}, "
-        f"α {settings.oversubtraction:g}, β {settings.floor:g}"
-    )
 
 
 class MainControls(QWidget):
@@ -114,7 +107,7 @@ class MoreControls(QWidget):
 
 
 class PinControls(QWidget):
-    def __init__(self, tuning: Tuning) -> None:
+    def __init__(self, tuning: Tuning, compared: Callable[[bool], object]) -> None:
         super().__init__()
         self._tuning = tuning
         self.pins = {
@@ -129,11 +122,16 @@ class PinControls(QWidget):
             "Switch (X)", "Change between A and B, at the same loudness.", tuning.switch
         )
         self._clear = button("Clear", "Forget both pins.", lambda: tuning.set_pins({}))
+        self.side_by_side = check_box(
+            "Side by side", "Draw both outputs and their difference, and list their measures.",
+            compared,
+        )  # fmt: skip
         column(
             self,
             side_by_side(*self.pins.values()),
             self._summaries,
             side_by_side(self.switch, self._clear),
+            self.side_by_side,
         )
         tuning.changed.connect(self._show_pins)
         self._show_pins()
@@ -146,4 +144,5 @@ class PinControls(QWidget):
         ]
         self._summaries.setText("\n".join(lines) or "Pin A, change something, then pin B.")
         self.switch.setEnabled(any(pin != tuning.settings for pin in tuning.pins.values()))
+        self.side_by_side.setEnabled(len(tuning.pins) == len(PINS))
         self._clear.setEnabled(bool(tuning.pins))

@@ -3,20 +3,28 @@
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from math import ceil, floor, sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen
 
+from bssgui.audio.labels import joined
 from bssgui.core.enhance.records import Block, FilterKind
 from bssgui.core.enhance.settings import KNOBS
+from bssgui.core.tuning.activity import Span
 from bssgui.gui.theme import Theme
-from bssgui.gui.timeline.row import Row
+from bssgui.gui.timeline.row import DRAG_HINT, Row
 from bssgui.gui.timeline.spectrogram import STALE_OPACITY
 from bssgui.gui.widgets.axes import LevelAxis, RootAxis
 from bssgui.runtime.enhance.views import Shown
+
+NO_ESTIMATE = (
+    "No noise estimate: the initial filter cannot cancel a talker without the array's geometry",
+    "No estimate until a talker is learnt",
+    "No estimate",
+)
 
 
 class Curve(NamedTuple):
@@ -28,6 +36,12 @@ class Curve(NamedTuple):
 
 def block_at(blocks: Sequence[Shown], time: float) -> Shown | None:
     return next((each for each in blocks if each.block.start <= time < each.block.end), None)
+
+
+def without_estimate(blocks: Sequence[Shown]) -> Sequence[Span]:
+    """Where the reference path is empty."""
+    empty = (each.block for each in blocks if each.detail and not each.detail.reference.any())
+    return joined((block.start, block.end + 1e-6) for block in empty)
 
 
 def _steps(blocks: Sequence[Block], value: Callable[[Block], float | None]) -> list[QLineF]:
@@ -57,6 +71,7 @@ class _Steps(Row):
         self.strokes: list[tuple[QPen, list[QLineF]]] = []
         self.shaded: list[tuple[float, float]] = []
         self.note = ""
+        self.blanks: Sequence[Span] = ()
         self._limits = 0.0, 1.0
         self.sigResized.connect(self._leave_room_for_caption)
 
@@ -67,10 +82,13 @@ class _Steps(Row):
         shade.setAlphaF(0.2)
         for start, end in self.shaded:
             painter.fillRect(QRectF(x_of(start), 0, x_of(end) - x_of(start), area.height()), shade)
+        self.canvas.draw_blanks(painter, area, self.blanks, NO_ESTIMATE[-1:], QColor(theme.muted))
         if not any(lines for _, lines in self.strokes):
             painter.setPen(QColor(theme.muted))
             below_caption = area.adjusted(0, painter.fontMetrics().height() / 2, 0, 0)
-            painter.drawText(below_caption, Qt.AlignmentFlag.AlignCenter, self.note)
+            painter.drawText(
+                below_caption, Qt.AlignmentFlag.AlignCenter, self.note * (not self.blanks)
+            )
             return
         # Mapped here and not by the painter, since many SVG viewers would scale the pens too.
         view, place = self.canvas.view, self.to_pixels().map
@@ -79,7 +97,7 @@ class _Steps(Row):
             painter.setPen(pen)
             painter.drawLines(list(map(place, lines)))
 
-    def fit(self, values: Sequence[float], step: float, least_top: float) -> None:
+    def _make_room(self, values: Sequence[float], step: float, least_top: float) -> None:
         """Round limits."""
         low = min(step * floor(min(values, default=0) / step), 0)
         self._limits = low, max(step * ceil(max(values, default=0) / step), least_top)
@@ -118,7 +136,11 @@ class ScoreRow(_Steps):
 
     def apply_theme(self, theme: Theme) -> None:
         super().apply_theme(theme)
-        self.legend = ("━ K_s", theme.text), ("╍ K_th (drag)", theme.red), ("■ speech", theme.green)
+        self.legend = (
+            ("━ K_s", theme.text),
+            (f"╍ K_th{DRAG_HINT}", theme.red),
+            ("■ speech", theme.green),
+        )
 
     def show_blocks(self, curve: Curve, threshold: float | None, relabel: bool) -> None:
         """`threshold` is the K_th that was set, or None for automatic."""
@@ -132,7 +154,7 @@ class ScoreRow(_Steps):
         self.shaded = [(run[0].block.start, run[-1].block.end) for run in voiced]
         if not self.line.moving:
             tops = [max(block.score, block.threshold) for block in blocks]
-            self.fit([sqrt(max(0, threshold or 0, *tops))], 1, 5)
+            self._make_room([sqrt(max(0, threshold or 0, *tops))], 1, 5)
 
     def draw(self, painter: QPainter, area: QRectF) -> None:
         super().draw(painter, area)
@@ -152,24 +174,63 @@ class ScoreRow(_Steps):
         return f"K_s {shown.block.score:.1f}   K_th {shown.block.threshold:.1f}" if shown else ""
 
 
-class FilterRow(Row):
+class _Strip(Row):
+    """One line high, with its name in the place of an axis."""
+
+    def __init__(self, name: str, help_text: str) -> None:
+        super().__init__("", "", help_text, stretch=0)
+        self._name = name
+
+    def apply_theme(self, theme: Theme) -> None:
+        super().apply_theme(theme)
+        self.axis.setTicks([[(0.5, self._name)]])
+        self.axis.setStyle(tickLength=0)
+        for part in (self, self.axis):
+            part.setFixedHeight(self.canvas.line_height + 4)
+
+
+class MarkRow(_Strip):
+    """When somebody truly talks."""
+
+    takes_marks = True
+    removal_wanted = Signal(float)
+
+    def __init__(self) -> None:
+        super().__init__(
+            "Speech",
+            "When somebody truly talks, by your marks, labels or the clean speech. Drag to mark, "
+            "drag an edge to move it, and right-click a mark to remove it.",
+        )
+        self.spans: Sequence[Span] = ()
+
+    def draw(self, painter: QPainter, area: QRectF) -> None:
+        theme, x_of, view = self.canvas.theme, self.canvas.x_of, self.canvas.view
+        painter.fillRect(area, QColor(theme.plot))
+        seen = [span for span in self.spans if span[1] > view.start and span[0] < view.end]
+        for start, end in seen:
+            box = QRectF(x_of(start), 2, max(x_of(end) - x_of(start), 1), area.height() - 4)
+            painter.fillRect(box, QColor(theme.green))
+        if not (seen or self.canvas.is_figure):
+            painter.setPen(QColor(theme.muted))
+            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "Drag over speech to mark it")
+
+    def mouseClickEvent(self, event: Any) -> None:
+        if event.button() == Qt.MouseButton.RightButton:
+            event.accept()
+            self.removal_wanted.emit(self.canvas.time_at(event.pos().x()))
+        super().mouseClickEvent(event)
+
+
+class FilterRow(_Strip):
     """Which separation filter each block was played through."""
 
     def __init__(self) -> None:
         super().__init__(
-            "", "",
+            "Filter",
             "The separation filter in use. The paper's methods apply what they learn from a block "
             "one or two blocks later, so they answer a new talker 3 to 6 s late.",
-            stretch=0,
-        )  # fmt: skip
+        )
         self._runs: list[tuple[float, float, FilterKind, bool, bool]] = []
-
-    def apply_theme(self, theme: Theme) -> None:
-        super().apply_theme(theme)
-        self.axis.setTicks([[(0.5, "Filter")]])
-        self.axis.setStyle(tickLength=0)
-        for part in (self, self.axis):
-            part.setFixedHeight(self.canvas.line_height + 4)
 
     def show_blocks(self, curve: Curve) -> None:
         self._runs = []
@@ -224,7 +285,7 @@ class NrrRow(_Steps):
                 lines = _steps([each.block for each, _ in run], lambda b: getattr(b, field))
                 self.strokes.append((_pen(curve.colour, width, stale=stale), lines))
         levels = np.array([line.y1() for _, lines in self.strokes for line in lines])
-        self.fit(levels.clip(-20, 60).tolist(), 5, 10)
+        self._make_room(levels.clip(-20, 60).tolist(), 5, 10)
 
     def describe(self, time: float, level: float) -> str:
         found = ((curve.name, block_at(curve.blocks, time)) for curve in self.curves)

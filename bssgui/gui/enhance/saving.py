@@ -39,6 +39,6 @@ def _enhance_into(desk: Desk, settings: Settings, path: Path, is_report: bool) -
         total = recording.duration or duration
         return enhance_recording(
             recording, wiring, settings, output, report, lambda done: progress(done / total)
-        )
+        ).messages
 
     desk.studio.save(path, job)

@@ -5,47 +5,42 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bssgui.audio.labels import LABEL_SUFFIXES
 from bssgui.core.enhance.settings import Settings
+from bssgui.core.errors import InputError
 from bssgui.gui.desk import Desk
 from bssgui.gui.enhance import saving
 from bssgui.gui.enhance.controls import MainControls, MoreControls, PinControls
+from bssgui.gui.enhance.display import DisplayControls
+from bssgui.gui.enhance.plots import LAYER_HELP, Plots
 from bssgui.gui.enhance.polar import PolarPlot
 from bssgui.gui.enhance.readout import Readout
-from bssgui.gui.enhance.rows import Curve, FilterRow, NrrRow, ScoreRow, block_at
 from bssgui.gui.tab import Command, Menus, TimelineTab
 from bssgui.gui.theme import Theme
 from bssgui.gui.timeline.row import Row
-from bssgui.gui.timeline.spectrogram import MaskPlot, Spectrogram
+from bssgui.gui.tuning.marks import Marks
 from bssgui.gui.tuning.model import Tuning
+from bssgui.gui.tuning.open_set import OpenSet
 from bssgui.gui.widgets.controls import button, check_box, label
 from bssgui.gui.widgets.fold import Fold
 from bssgui.runtime.command import enhance_command
 from bssgui.runtime.enhance.views import (
     LAYERS,
     MAIN,
+    PINS,
     EnhanceRequest,
     EnhanceState,
-    Shown,
     comparisons,
     spatial_part,
+    summary,
 )
+from bssgui.runtime.inputs.microphones import Wiring
 from bssgui.runtime.session.base import Session
+from bssgui.runtime.sets.pairing import Folders
 from bssgui.runtime.storage.documents import load_preset
 
 if TYPE_CHECKING:
     from bssgui.gui.tuning.pane import Workbench
-
-_LAYER_HELP = {
-    "input": "What the first microphone hears.",
-    "mask": "What is taken for speech. With tracking, this is the network's answer, and it steers "
-    "the filter. With the paper's methods, it is what subtraction keeps. α and β do not change it.",
-    "noise": "The reference path: the talker is cancelled, which leaves the noise.",
-    "output": "The primary path after the noise estimate is subtracted.",
-    "primary": "The microphones combined towards the talker, before subtraction.",
-    "second-order speech": "The closed-form ICA's output with the higher kurtosis.",
-    "second-order noise": "The rest of the closed-form ICA's outputs.",
-}
-_FOR_AN_AUDIENCE = {"input": "Before", "output": "After"}
 
 
 class EnhanceTab(TimelineTab):
@@ -59,24 +54,16 @@ class EnhanceTab(TimelineTab):
         self._for_experts = False
         self._loaded: object = None
         self._asked: object = None
-        self._main = Curve("", "", (), ())
-
-        self.spectrograms = {
-            layer: (MaskPlot if layer == "mask" else Spectrogram)(title, _LAYER_HELP[layer])
-            for layer, title in LAYERS.items()
-        }
-        for layer, title in _FOR_AN_AUDIENCE.items():
-            self.spectrograms[layer].replayed_as = title
-        self.scores, self.filters = ScoreRow(), FilterRow()
-        self.output_nrr = NrrRow(
-            "NRR of the output", "nrr",
-            "The output's SNR minus the input's, for each block with speech. Higher is better.", 10,
-        )  # fmt: skip
-        self.reference_nrr = NrrRow(
-            "NRR of the reference path", "reference_nrr",
-            "How far the talker is cancelled in the noise estimate. Higher is better.", 7,
-        )  # fmt: skip
-        self.scores.threshold_dragged.connect(partial(tuning.slide, "kurtosis_threshold"))
+        self._arranged: object = None
+        self.plots = plots = Plots(desk, tuning)
+        self.marks = marks = Marks(desk, self.history)
+        self.set = OpenSet(desk, tuning, marks)
+        self.timeline.offers_marks = True
+        self.timeline.mark_begun.connect(marks.begin_drag)
+        self.timeline.mark_dragged.connect(marks.drag_to)
+        plots.marks.removal_wanted.connect(marks.remove_at)
+        marks.changed.connect(desk.woken)
+        plots.scores.threshold_dragged.connect(partial(tuning.slide, "kurtosis_threshold"))
         self.timeline.clicked.connect(self._explain)
         self._build_panel()
         tuning.changed.connect(self._ask)
@@ -90,14 +77,27 @@ class EnhanceTab(TimelineTab):
         self.show_workbench(remembered("workbench", False))
 
     def state(self, workspace: Path) -> EnhanceState:
-        tuning, layers = self.tuning, tuple(sorted(self.layers))
-        workbench = self.workbench_button.isChecked()
-        return EnhanceState(tuning.settings, tuning.pins, {**tuning.thresholds}, layers, workbench)
+        tuning, marks, folders = self.tuning, self.marks, self.set.folders
+        others = {
+            key: spans
+            for key, spans in marks.value.items()
+            if isinstance(key, Path) and key != marks.key and self.set.holds(key)
+        }
+        marks.saved |= {key: marks.value[key] for key in (*others, marks.key) if key in marks.value}
+        return EnhanceState(
+            tuning.settings, tuning.pins, {**tuning.thresholds}, tuple(sorted(self.layers)),
+            self.workbench_button.isChecked(), self.pins.side_by_side.isChecked(),
+            self.timeline.colours.display, marks.own, folders, tuple(others.items()),
+        )  # fmt: skip
 
     def restore(self, state: EnhanceState) -> None:
         self.tuning.thresholds = {**state.thresholds}
         self.tuning.adopt(state.settings)
         self.tuning.set_pins(state.pins)
+        self.pins.side_by_side.setChecked(state.side_by_side)
+        self.timeline.set_display(state.display)
+        self.marks.restore(state.marks, state.set_marks)
+        self.set.open(state.set, shows=False) if state.set else self.set.close()
         self.show_layers(state.layers)
         self.show_workbench(state.workbench)
 
@@ -105,7 +105,24 @@ class EnhanceTab(TimelineTab):
         self.tuning.reset()
 
     def open_document(self, path: Path) -> None:
-        self.tuning.adopt(load_preset(path))
+        if path.suffix.lower() in LABEL_SUFFIXES:
+            self.marks.read(path)
+        else:
+            self.tuning.adopt(load_preset(path))
+
+    def open_folder(self, folder: Path, wiring: Wiring) -> None:
+        self.set.open(Folders.around(folder), wiring)
+        workbench = self._opened_workbench()
+        workbench.setCurrentWidget(workbench.set_page)
+
+    def caption(self) -> str:
+        chosen = self._studio.request.users
+        named = (f"{name}: " * (name in PINS) + summary(each) for name, each in chosen.items())
+        return "\n".join([super().caption(), *named])
+
+    def may_close(self) -> bool:
+        question = "Your marks are not saved: File → Save workspace keeps them. Discard them?"
+        return not self.marks.is_unsaved or self.desk.ask.agrees(question)
 
     def save_output(self) -> None:
         saving.save_output(self.desk, self.tuning.settings)
@@ -126,6 +143,11 @@ class EnhanceTab(TimelineTab):
                 Command("Export blocks as &CSV…", partial(export, "blocks.csv")),
                 Command("Export blocks as &JSON…", partial(export, "blocks.json")),
                 Command("Export Audacity &labels…", partial(export, "speech.txt")),
+                Command("Export the workbench's plo&t…", self._export_workbench),
+                None,
+                Command("&Import labels as marks…", self.marks.choose_file),
+                Command("Export the mar&ks…", self.marks.export),
+                Command("Save a &report on the set…", self.set.save_report),
             ],
             "&Tune": [
                 Command("Pin as &A", partial(tuning.pin, "A"), "Shift+A"),
@@ -136,7 +158,13 @@ class EnhanceTab(TimelineTab):
             ],
         }
 
+    def _export_workbench(self) -> None:
+        if not (self.workbench and self.workbench.isVisible()):
+            raise InputError("Open the tuning workbench first.")
+        self.workbench.page.export()
+
     def steer(self, is_shown: bool) -> None:
+        self.set.steer()
         if not self._studio.can_run(self.tuning.settings):
             self.tuning.choose_method(Settings.method)
             message = f"That method needs two microphones, so {Settings.method} is used."
@@ -147,14 +175,15 @@ class EnhanceTab(TimelineTab):
         put("folds", {name: fold.button.isChecked() for name, fold in self.folds.items()})
         put("layers", sorted(self.layers))
         put("workbench", self.workbench_button.isChecked())
+        self.set.close()
         if self.workbench:
             self.workbench.map_page.tradeoff.stop()
 
     def _build_panel(self) -> None:
         tuning = self.tuning
         self.readout, self.polar = Readout(self.desk.theme), PolarPlot(self.desk.theme)
-        self.controls, self.pins = MainControls(tuning), PinControls(tuning)
-        self.more = MoreControls(tuning)
+        self.controls, self.pins = MainControls(tuning), PinControls(tuning, self._compare)
+        self.more, self.display = MoreControls(tuning), DisplayControls(self.timeline)
         self._no_geometry = (
             label("Needs to know where the microphones stand.", muted=True, wrap=True),
             button(
@@ -162,7 +191,7 @@ class EnhanceTab(TimelineTab):
             ),
         )
         self.layer_boxes = {
-            layer: check_box(title, _LAYER_HELP[layer], lambda _: self._arrange())
+            layer: check_box(title, LAYER_HELP[layer], lambda _: self._arrange())
             for layer, title in LAYERS.items()
         }
         self.compares = check_box(
@@ -180,10 +209,11 @@ class EnhanceTab(TimelineTab):
             ),
             "pins": Fold("Compare A and B", "Keep two settings and switch.", self.pins),
             "plots": Fold(
-                "Plots", "Choose what is drawn.", *self.layer_boxes.values(), self.compares
+                "Plots", "Choose what is drawn, and how.", *self.layer_boxes.values(),
+                self.compares, self.display,
             ),
             "more": Fold("More settings", "Delay, rate and learning.", self.more),
-        }
+        }  # fmt: skip
         self.add_panel(self.readout, self.controls, self.workbench_button, *self.folds.values())
 
     @property
@@ -197,13 +227,24 @@ class EnhanceTab(TimelineTab):
 
     def show_workbench(self, shown: bool) -> None:
         if shown and self.workbench is None:
+            from bssgui.gui.tuning.page import Bench
             from bssgui.gui.tuning.pane import Workbench
 
-            self.workbench = Workbench(self._studio, self.tuning, self.desk.theme)
+            self.workbench = Workbench(Bench(self.desk, self.tuning, self.marks, self.set))
             self._columns.insertWidget(1, self.workbench)
         self.workbench_button.setChecked(shown)
         if self.workbench:
             self.workbench.setVisible(shown and not self.desk.presenting)
+
+    def _opened_workbench(self) -> "Workbench":
+        self.show_workbench(True)
+        assert self.workbench is not None
+        return self.workbench
+
+    def _compare(self, side_by_side: bool) -> None:
+        if side_by_side:
+            workbench = self._opened_workbench()
+            workbench.setCurrentWidget(workbench.map_page)
 
     def present(self, presenting: bool) -> None:
         super().present(presenting)
@@ -224,44 +265,46 @@ class EnhanceTab(TimelineTab):
         self._arrange()
 
     @property
-    def _drawn(self) -> frozenset[str]:
-        return frozenset(
-            name for name, row in self.spectrograms.items() if row in self.timeline.rows
-        )
+    def _extras(self) -> tuple[bool, bool]:
+        """Whether A and B are drawn side by side, and whether the marks are."""
+        contrasts = self.pins.side_by_side.isChecked() and len(self.tuning.pins) == len(PINS)
+        return contrasts, self.marks.is_marking or self.marks.spans is not None
 
     def _arrange(self) -> None:
-        rows: list[Row] = [row for layer, row in self.spectrograms.items() if layer in self.layers]
-        rows += [self.scores, self.filters, self.output_nrr]
-        is_plain = self.desk.presenting and not self._for_experts
-        if is_plain:
-            rows = [self.spectrograms[layer] for layer in _FOR_AN_AUDIENCE]
-        for layer, title in _FOR_AN_AUDIENCE.items():
-            self.spectrograms[layer].title = title if is_plain else LAYERS[layer]
+        plots, is_plain = self.plots, self.desk.presenting and not self._for_experts
+        self._arranged = extras = self._extras
+        rows = plots.for_an_audience() if is_plain else plots.for_experts(self.layers, *extras)
         self.controls.simplify(self.desk.presenting, is_plain)
         self.folds["direction"].setVisible(not is_plain)
-        self.timeline.set_rows(rows if self.desk.presenting else [*rows, self.reference_nrr])
+        self.timeline.set_rows(rows)
         self._ask()
+
+    @property
+    def _contrasts(self) -> bool:
+        return self.plots.difference in self.timeline.rows
 
     def _ask(self) -> None:
         settings, pins = self.tuning.settings, self.tuning.pins
         others = pins or (comparisons(settings) if self.compares.isChecked() else {})
         matched = "A" if len(pins) > 1 and settings == pins["B"] else None
         request = self._studio.request = EnhanceRequest(
-            {MAIN: settings, **others}, self._drawn, matched
+            {MAIN: settings, **others}, self.plots.drawn, matched, self._contrasts
         )
         # α and β change nothing on screen until their result is there.
         learnt = {lane: spatial_part(own) for lane, own in request.lanes.items()}
-        self._asked = learnt, request.layers, [pin == settings for pin in pins.values()]
+        self._asked = learnt, request.layers, [(pin, pin == settings) for pin in pins.values()]
 
     def _explain(self, row: Row, time: float) -> None:
-        if row is self.scores and not self.desk.presenting:
-            self.show_workbench(True)
-            assert self.workbench is not None
-            self.workbench.explain(time)
+        if row is self.plots.scores and not self.desk.presenting:
+            self._opened_workbench().explain(time)
 
     def refresh(self) -> None:
         studio, view = self._studio, self._view
         session, enhancement = studio.session, studio.enhancement
+        plots, colours = self.plots, self.timeline.colours
+        if self._extras != self._arranged:
+            self._arrange()
+        self.timeline.is_marking, plots.marks.spans = self.marks.is_marking, self.marks.spans or ()
         if enhancement:
             enhancement.look_at(view.start, view.end)
         stretch = int(view.start), int(view.end) + 1
@@ -272,85 +315,35 @@ class EnhanceTab(TimelineTab):
             self._asked,
             studio.is_opening,
             stretch,
+            plots.marks.spans,
+            self._contrasts and (colours.top_db, colours.display.range_db),
         )
         if content != self._loaded:
             self._loaded = content
-            self._load_blocks(*stretch)
-            self._load_tiles(*stretch)
-        elif not self._relearns:
-            self._load_tiles(*stretch)
+            plots.load_blocks(*stretch)
+            plots.load_tiles(*stretch)
+            if self._contrasts:
+                plots.load_pins(*stretch, colours)
+        elif not plots.relearns:
+            plots.load_tiles(*stretch)
         self._show_present(session)
-        self.timeline.refresh(session, content)
-
-    def _load_tiles(self, start: float, end: float) -> None:
-        enhancement, session = self._studio.enhancement, self._studio.session
-        for layer in self._drawn:
-            row = self.spectrograms[layer]
-            row.tiles = enhancement.tiles(layer, start, end) if enhancement else ()
-            if layer == "input" and session and not row.tiles:
-                row.tiles = [(tile, False) for tile in session.preview if tile.end > start]
-            is_coming = session or self._studio.is_opening
-            row.note = "Getting ready…" if is_coming else "Choose a source above"
-
-    @property
-    def _estimated(self) -> bool:
-        return not (self._studio.session and self._studio.session.has_references)
-
-    @property
-    def _relearns(self) -> bool:
-        return self._studio.enhancement is None or self._studio.enhancement.relearns
-
-    def _curve(self, lane: str, settings: Settings, start: float, end: float) -> Curve:
-        studio, theme = self._studio, self.desk.theme
-        blocks = studio.enhancement.blocks(lane, start, end) if studio.enhancement else []
-        name, colour = settings.method, getattr(theme, settings.row.colour)
-        if self.tuning.pins:
-            name = "now" if lane == MAIN else lane
-            colour = {"now": theme.blue, "A": theme.orange, "B": theme.purple}[name]
-        stale = [self._relearns and each.is_stale(settings) for each in blocks]
-        return Curve(name, colour, blocks, stale)
-
-    def _load_blocks(self, start: float, end: float) -> None:
-        studio, settings = self._studio, self.tuning.settings
-        curves = {
-            lane: self._curve(lane, own, start, end)
-            for lane, own in studio.request.lanes.items()
-            if lane == MAIN or studio.can_run(own)
-        }
-        self._main = curves[MAIN]
-        if settings in self.tuning.pins.values():
-            in_use = next(name for name, pin in self.tuning.pins.items() if pin == settings)
-            pinned = curves.pop(in_use, self._main)
-            curves[MAIN] = self._main._replace(name=f"{in_use} (heard)", colour=pinned.colour)
-        # A live history shows what was decided at the time.
-        self.scores.show_blocks(self._main, settings.kurtosis_threshold, self._relearns)
-        self.filters.show_blocks(self._main)
-        for row in (self.output_nrr, self.reference_nrr):
-            row.show_curves(list(curves.values()), self._estimated)
-
-    def _present_block(self, session: Session | None) -> Shown | None:
-        enhancement = self._studio.enhancement
-        if session is None or enhancement is None:
-            return None
-        now = session.cursor
-        if shown := block_at(self._main.blocks, now):
-            return shown
-        before = [s for s in enhancement.blocks(MAIN, now - 3.5, now) if s.block.start <= now]
-        return before[-1] if before else None
+        self.timeline.refresh(session, content, plots.gauge() if self._contrasts else ())
+        if self.display.isVisible():
+            self.display.refresh()
 
     def _show_present(self, session: Session | None) -> None:
-        settings, shown = self.tuning.settings, self._present_block(session)
+        settings, shown = self.tuning.settings, self.plots.present_block()
         threshold = settings.kurtosis_threshold
         self.readout.show_block(
             shown.block if shown else None,
             shown is not None and shown.voiced_at(threshold),
-            self._estimated,
+            self.plots.estimated,
             stale=shown is not None and shown.is_stale(settings),
         )
         if threshold is None and shown:
             threshold = shown.block.threshold
             self.controls.show_automatic_threshold(threshold)
-        self.scores.show_threshold(threshold)
+        self.plots.scores.show_threshold(threshold)
         positions = session.microphones.positions if session else None
         lacks_geometry = session is not None and positions is None
         self.polar.setHidden(lacks_geometry)

@@ -1,5 +1,6 @@
 """The paper's experiment on one click."""
 
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,12 +19,14 @@ from PySide6.QtWidgets import (
 )
 
 from bssgui.core.enhance.methods import METHODS
+from bssgui.core.enhance.settings import Settings
 from bssgui.gui.rooms.figures import FIGURES, Figure, save_figures
 from bssgui.gui.rooms.forms import Dialog, Form, choice, embolden
 from bssgui.gui.theme import Theme
-from bssgui.gui.widgets.controls import button, column, described, label, side_by_side
+from bssgui.gui.widgets.controls import button, check_box, column, described, label, side_by_side
 from bssgui.gui.widgets.fold import Fold
 from bssgui.gui.widgets.slider import NumberBox
+from bssgui.runtime.enhance.views import summary
 from bssgui.runtime.rooms.experiment import run_experiment
 from bssgui.runtime.rooms.experiment_results import FIGURE_FILES, RESULT_FILES, Results
 from bssgui.scenes.paper import CONDITION_KNOBS, Conditions
@@ -38,9 +41,20 @@ _STEPS = 1000
 class ExperimentDialog(Dialog):
     """Starts when it is shown, in background processes that end when it closes."""
 
-    def __init__(self, theme: Theme, parent: QWidget | None = None) -> None:
+    def __init__(
+        self, theme: Theme, parent: QWidget | None = None, own: Mapping[str, Settings] | None = None
+    ) -> None:
         super().__init__("The paper's experiment", theme, parent)
         self.results: Results | None = None
+        self._own = dict(own or {})
+        listed = "; ".join(f"{name}: {summary(each)}" for name, each in self._own.items())
+        self.with_own = check_box(
+            "Also run my settings",
+            f"Those of the Enhance tab, and its pins. {listed}.",
+            lambda _: None,
+        )
+        self.with_own.setEnabled(bool(own))
+        self.with_own.setChecked(any(each != Settings() for each in self._own.values()))
         self.figures = [Figure(name) for name in FIGURES]
         self.speech = self._sounds(
             "Speech", "Sample voices", "Own: a folder with a file or subfolder for each talker."
@@ -88,6 +102,7 @@ class ExperimentDialog(Dialog):
             side,
             label(_ABOUT, wrap=True),
             Form(self.speech, self.noise),
+            self.with_own,
             side_by_side(self.run_button, self.cancel_button),
             self.progress,
             Fold("Conditions", "See when the paper's result holds and when it fails.", conditions),
@@ -135,7 +150,8 @@ class ExperimentDialog(Dialog):
             Path(sounds.currentData()) if sounds.currentData() else None
             for sounds in (self.speech, self.noise)
         )
-        job = partial(run_experiment, Conditions(**values), speech, noise, tuple(METHODS))
+        own = self._own if self.with_own.isChecked() else {}
+        job = partial(run_experiment, Conditions(**values), speech, noise, tuple(METHODS), own=own)
         self.say(
             "Running on every core…" + " The figures still show the last run." * bool(self.results)
         )

@@ -1,6 +1,8 @@
 """The paper's Figs. 6 and 7, drawn from our own results."""
 
 import sys
+from html import escape
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +13,9 @@ from PySide6.QtWidgets import QApplication
 
 from bssgui.core.enhance.methods import METHODS
 from bssgui.gui.theme import LIGHT, Theme
-from bssgui.gui.widgets.axes import tick_text, ticks
 from bssgui.gui.widgets.figure import save_figure
 from bssgui.runtime.rooms.experiment_results import FIGURE_FILES, Results, mean
+from bssgui.runtime.ticks import tick_text, ticks
 from bssgui.scenes.paper import ANGLES, N_PERIODS, PERIOD_SECONDS, TURN_SECONDS, Conditions
 
 FIGURES = {
@@ -56,10 +58,16 @@ class Figure(pg.GraphicsLayoutWidget):
         self._heading.setText(self._title, color=theme.text, bold=True)
         methods = results.methods if results else list(METHODS)
         starts = (results.conditions if results else Conditions()).starts
+        own = cycle((theme.lime, theme.violet, theme.text, theme.red))
+        looks = {
+            name: (getattr(theme, row.colour), row.marker)
+            if (row := METHODS.get(name))
+            else (next(own), "◆")
+            for name in methods
+        }
         entries = (
-            f'<span style="color: {getattr(theme, METHODS[method].colour)}">'
-            f"{METHODS[method].marker}</span> {method}"
-            for method in methods
+            f'<span style="color: {colour}">{marker}</span> {escape(name)}'
+            for name, (colour, marker) in looks.items()
         )
         self._legend.setText(" &nbsp; &nbsp; ".join(entries), color=theme.text)
         if self._caption and results:
@@ -87,7 +95,9 @@ class Figure(pg.GraphicsLayoutWidget):
             else:
                 for method in methods:
                     values = results.of(method, self._measure)[:, turn]
-                    extent += _curve(panel, edges[:-1] + PERIOD_SECONDS / 2, values, method, theme)
+                    extent += _curve(
+                        panel, edges[:-1] + PERIOD_SECONDS / 2, values, method, *looks[method]
+                    )
         low, high = min(extent) - 0.5, max(extent) + 0.5
         for panel in self.panels:
             panel.setYRange(low, high, padding=0.03)
@@ -95,11 +105,10 @@ class Figure(pg.GraphicsLayoutWidget):
 
 
 def _curve(
-    panel: pg.PlotItem, times: np.ndarray, values: np.ndarray, method: str, theme: Theme
+    panel: pg.PlotItem, times: np.ndarray, values: np.ndarray, name: str, ink: str, marker: str
 ) -> list[float]:
     """Draws `(trial, period)` values and returns the heights that must be in view."""
-    role, symbol = METHODS[method].colour, _SYMBOLS[METHODS[method].marker]
-    colour, shade = QColor(getattr(theme, role)), QColor(getattr(theme, role))
+    colour, shade, symbol = QColor(ink), QColor(ink), _SYMBOLS[marker]
     shade.setAlpha(45)
     defined = np.isfinite(values).any(axis=0)
     if not defined.any():
@@ -108,7 +117,7 @@ def _curve(
     means, quartiles = mean(values, 0), np.nanpercentile(values, [25, 75], axis=0)
     panel.addItem(pg.FillBetweenItem(*(pg.PlotCurveItem(times, q) for q in quartiles), brush=shade))
     panel.plot(
-        times, means, name=method, pen=pg.mkPen(colour, width=2), antialias=True,
+        times, means, name=name, pen=pg.mkPen(colour, width=2), antialias=True,
         symbol=symbol, symbolSize=9, symbolBrush=colour, symbolPen=None,
         useCache=False,  # Cached symbols are bitmaps, which come out garbled in an SVG.
     )  # fmt: skip

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent,
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bssgui.gui.theme import Theme
-from bssgui.gui.widgets.axes import tick_text, ticks
+from bssgui.runtime.ticks import tick_text, ticks
 
 _RADIUS = 12  # pixels
 _ARROWS = {

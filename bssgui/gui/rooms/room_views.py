@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 
 from bssgui.gui.rooms.plan import Marker, Plan, write
 from bssgui.gui.theme import Theme
-from bssgui.gui.widgets.axes import tick_text, ticks
 from bssgui.gui.widgets.controls import described
+from bssgui.runtime.ticks import tick_text, ticks
 from bssgui.scenes.editing import Thing, things
 from bssgui.scenes.layout import Layout
 

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QMenu
 
+from bssgui.audio.labels import LABEL_SUFFIXES
 from bssgui.audio.output_file import check_outputs
 from bssgui.core.errors import InputError
 from bssgui.gui.asking import AUDIO_FILTER, DOCUMENT_FILTER
 from bssgui.gui.desk import Desk
 from bssgui.gui.shell.sources import Sources
 from bssgui.gui.shell.tabs import TABS, Tabs, state_of
+from bssgui.gui.tab import Tab
 from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.microphones import Wiring
 from bssgui.runtime.inputs.sources import FileSource, SceneSource
@@ -21,6 +23,8 @@ from bssgui.runtime.session.base import Session
 from bssgui.runtime.session.take import output_path
 from bssgui.runtime.storage.documents import load_document
 from bssgui.runtime.storage.workspace import Viewpoint, Workspace, load_workspace, save_workspace
+
+_OWNERS = {kind: name for name, row in TABS.items() for kind in row.opens}
 
 
 def _in_counting_order(path: Path) -> list[str]:
@@ -42,8 +46,12 @@ class Documents:
             self._sources.open(SceneSource(), Wiring() if source else wiring)
 
     def open(self, paths: Sequence[Path], wiring: Wiring | None = None) -> None:
-        """A document, a recording, or one mono file per microphone."""
-        if paths[0].suffix.lower() == ".json":
+        """A document, a folder, labels, a recording, or one mono file per microphone."""
+        if paths[-1].is_dir():  # Of a clean and a noisy folder, the noisy one sorts last.
+            self._owner("folder").open_folder(paths[-1].absolute(), wiring or Wiring())
+        elif paths[0].suffix.lower() in LABEL_SUFFIXES:
+            self._desk.attempt(partial(self._owner("labels").open_document, paths[0]))
+        elif paths[0].suffix.lower() == ".json":
             self._desk.attempt(partial(self._open_document, paths[0].absolute()))
         else:
             self._sources.open(FileSource(tuple(path.absolute() for path in paths)), wiring)
@@ -56,6 +64,10 @@ class Documents:
     def choose_audio(self) -> None:
         title = "Open a recording, or one mono file per microphone"
         self.open_selection(self._ask.files(title, AUDIO_FILTER, many=True))
+
+    def choose_folder(self) -> None:
+        if folder := self._ask.folder("Open a folder of recordings"):
+            self.open([folder])
 
     def choose_document(self) -> None:
         for path in self._ask.files("Open a workspace, a preset or a scene", DOCUMENT_FILTER):
@@ -71,12 +83,15 @@ class Documents:
         if menu.isEmpty():
             menu.addAction("Nothing yet").setEnabled(False)
 
+    def _owner(self, kind: str) -> Tab:
+        """The tab that opens this kind of file, which is then shown."""
+        self._tabs.show(_OWNERS[kind])
+        return self._tabs.current
+
     def _open_document(self, path: Path) -> None:
-        owners = {kind: name for name, row in TABS.items() for kind in row.opens}
-        kind = load_document(path, "workspace", "scene", *owners)["format"].removeprefix("bssgui ")
-        if kind in owners:
-            self._tabs[owners[kind]].open_document(path)
-            self._tabs.show(owners[kind])
+        kind = load_document(path, "workspace", "scene", *_OWNERS)["format"].removeprefix("bssgui ")
+        if kind in _OWNERS:
+            self._owner(kind).open_document(path)
         elif kind == "scene":
             self._sources.open(RoomSource.load(path))
         else:

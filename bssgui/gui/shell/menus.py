@@ -24,7 +24,9 @@ _MOUSE = {
     "Click a score": "See why the block scored so",
     "Drag": "Pan",
     "Shift-drag": "Loop a stretch",
+    "Ctrl-drag": "Mark speech",
     "Wheel": "Zoom",
+    "Ctrl-wheel": "Zoom in frequency",
 }
 
 
@@ -44,6 +46,7 @@ def _source_commands(sources: Sources, documents: Documents) -> list[Command | N
     ]
     return [
         Command("&Open audio…", documents.choose_audio, "Ctrl+O"),
+        Command("Open a &folder of recordings…", documents.choose_folder),
         Command("&Microphone…", sources.choose_input, "Ctrl+M"),
         None,
         *scenes,
@@ -51,6 +54,7 @@ def _source_commands(sources: Sources, documents: Documents) -> list[Command | N
         None,
         Command("&Array geometry…", sources.edit_array),
         Command("&Channels to use…", sources.choose_channels),
+        Command("C&lean speech…", sources.choose_clean_speech),
         Command("Speech and &noise references…", sources.choose_references),
         Command("&Talker references…", sources.choose_talker_references),
     ]
@@ -76,7 +80,7 @@ def shell_commands(
     def run_experiment() -> None:
         from bssgui.gui.rooms.experiment import ExperimentDialog
 
-        desk.show_dialog(ExperimentDialog(desk.theme, desk.window))
+        desk.show_dialog(ExperimentDialog(desk.theme, desk.window, desk.studio.request.users))
 
     return {
         "&File": [

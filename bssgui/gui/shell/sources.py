@@ -24,6 +24,7 @@ class Sources(QObject):
         self.saved: Source | None = None
         """The source that a workspace was last saved with."""
         desk.source_wanted.connect(self.open)
+        desk.wired_source_wanted.connect(self.open)
         desk.array_wanted.connect(self.edit_array)
 
     def may_leave(self) -> bool:
@@ -61,6 +62,11 @@ class Sources(QObject):
         if not (isinstance(source, FileSource) and session):
             raise InputError("References belong to a file: open the mixture first.")
         return source, session
+
+    def choose_clean_speech(self) -> None:
+        source, session = self._file_source()
+        for path in self._ask.files("The clean speech, at any rate or level", AUDIO_FILTER):
+            self.open(replace(source, speech=path, noise=None), session.wiring, session.hand_over)
 
     def choose_references(self) -> None:
         source, session = self._file_source()

@@ -30,7 +30,8 @@ class TabRow(NamedTuple):
 TABS = {
     "enhance": TabRow(
         "Enhance", "enhance.tab:EnhanceTab",
-        "One talker in noise: see the noise estimated and subtracted.", opens=("preset",),
+        "One talker in noise: see the noise estimated and subtracted.",
+        opens=("preset", "labels", "folder"),
     ),
     "separate": TabRow(
         "Separate", "separate.tab:SeparateTab",

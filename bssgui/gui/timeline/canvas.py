@@ -1,5 +1,7 @@
 """What the parts of a timeline share: where time lies on screen, and what marks it."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 
@@ -19,6 +21,8 @@ class TimeCanvas:
         self.font = QFont()
         self.pixels_per_second = 1.0
         self.cursor = 0.0
+        self.is_figure = False
+        """While it is exported: nothing is drawn that only serves the user at the screen."""
         self._origin = 0
 
     @property
@@ -62,12 +66,33 @@ class TimeCanvas:
                 if names_gaps:
                     width = painter.fontMetrics().horizontalAdvance(reason)
                     painter.drawText(QPointF(self.x_of(time) - width - 4, height - 4), reason)
-        line(self.cursor, QPen(ink, 3 if replay else 1))
+        if not self.is_figure:
+            line(self.cursor, QPen(ink, 3 if replay else 1))
+
+    def draw_blanks(
+        self,
+        painter: QPainter,
+        area: QRectF,
+        spans: Sequence[tuple[float, float]],
+        wordings: Sequence[str],
+        ink: QColor,
+    ) -> None:
+        """Shade the spans, and say in the first wording that fits why they are empty."""
+        shade, flags = QColor(ink), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+        shade.setAlphaF(0.16)
+        painter.setPen(ink)
+        for start, end in spans:
+            left, right = self.x_of(start), self.x_of(end)
+            box = area.intersected(QRectF(left, 0, right - left, area.height()))
+            painter.fillRect(box, shade)
+            room = box.adjusted(4, self.line_height + 2, -4, 0)
+            fitting = (w for w in wordings if room.contains(painter.boundingRect(room, flags, w)))
+            painter.drawText(room, flags, next(fitting, "") if room.isValid() else "")
 
     def draw_words(self, painter: QPainter, area: QRectF) -> None:
         """What a replay is playing, for the back of the hall."""
         replay = self.session.replay if self.session else None
-        if replay and (words := replay.title):
+        if replay and not self.is_figure and (words := replay.title):
             font = QFont(self.font)
             font.setBold(True)
             font.setPixelSize(round(min(3 * self.line_height, 0.6 * area.height())))

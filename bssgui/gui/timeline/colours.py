@@ -9,9 +9,9 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QPainter
 
+from bssgui.runtime.session.display import Display
 from bssgui.runtime.session.tiles import DB_PER_STEP, LOWEST_DB, Tile
 
-_RANGE_DB = 60
 _BUDGET_SECONDS = 0.012
 
 
@@ -21,7 +21,7 @@ def colour_table(colours: pg.ColorMap, shares: np.ndarray) -> list[int]:
 
 
 class ColourScale(pg.ViewBox):
-    """The colour bar. Its top follows the input, so that any recording level is seen."""
+    """The colour bar. Left alone, its top follows the input, so that any level is seen."""
 
     def __init__(self) -> None:
         super().__init__(enableMenu=False, enableMouse=False, defaultPadding=0)
@@ -29,6 +29,7 @@ class ColourScale(pg.ViewBox):
         self.axis.setCacheMode(self.CacheMode.DeviceCoordinateCache)
         self.axis.setTickSpacing(20, 10)
         self.setFixedWidth(18)
+        self.display = Display()
         self.top_db = -20
         self.top_hz = 8000.0
         self.table: list[int] = []
@@ -45,19 +46,28 @@ class ColourScale(pg.ViewBox):
         self._bar = pg.makeQImage(shades[..., ::-1].copy(), alpha=False, transpose=False)
         self._set_top(self.top_db)
 
+    def set_display(self, display: Display) -> None:
+        if display.top_db != self.display.top_db:
+            self.forget()
+        self.display = display
+        self.axis.setTickSpacing(*((20, 10) if display.range_db > 40 else (10, 5)))
+        self._set_top(self.top_db if display.top_db is None else display.top_db)
+
     def table_of(self, colours: pg.ColorMap) -> list[int]:
         """The colour of each of a tile's pixel values."""
-        shares = (LOWEST_DB + DB_PER_STEP * np.arange(256) - self.top_db) / _RANGE_DB + 1
+        shares = (
+            LOWEST_DB + DB_PER_STEP * np.arange(256) - self.top_db
+        ) / self.display.range_db + 1
         return colour_table(colours, shares.clip(0, 1))
 
     def _set_top(self, top_db: int) -> None:
         self.top_db = top_db
         self.table = self.table_of(self._map)
-        self.setYRange(top_db - _RANGE_DB, top_db)
+        self.setYRange(top_db - self.display.range_db, top_db)
 
     def fit(self, tiles: Sequence[Tile], in_decibels: bool = True) -> None:
         self.top_hz = max((tile.top_hz for tile in tiles), default=self.top_hz)
-        if not (tiles and in_decibels):
+        if not (tiles and in_decibels) or self.display.top_db is not None:
             return
         self._peaks = {tile: self._peaks.get(tile) or _peak_db(tile) for tile in tiles}
         peak = max(self._peaks.values())

@@ -11,6 +11,9 @@ from bssgui.gui.theme import Theme
 from bssgui.gui.timeline.canvas import TimeCanvas
 from bssgui.gui.widgets.axes import LevelAxis, style_axis
 
+DRAG_HINT = " (drag)"
+"""An ending for a name in a legend, which figures leave out."""
+
 
 class Row(pg.ViewBox):
     """Paints its whole content in one call.
@@ -21,9 +24,11 @@ class Row(pg.ViewBox):
 
     clicked = Signal(object, float)
     """The row, and the time."""
-    dragged = Signal(object)
-    turned = Signal(object)
-    """The mouse's wheel."""
+    dragged = Signal(object, object)
+    turned = Signal(object, object)
+    """The row, and the event of the mouse's wheel."""
+    takes_marks = False
+    """Whether a plain drag on it marks a span."""
     follows_time = True
     """Whether time runs across it."""
 
@@ -62,6 +67,9 @@ class Row(pg.ViewBox):
         across, down = self.canvas.pixels_per_second, self.height() / (high - low)
         return QTransform(across, 0, 0, -down, self.canvas.x_of(0), high * down)
 
+    def fit(self) -> None:
+        """Set its levels for what it is about to draw."""
+
     def draw(self, painter: QPainter, area: QRectF) -> None:
         raise NotImplementedError
 
@@ -97,6 +105,7 @@ class Row(pg.ViewBox):
         entries = [(self.title, text), *((name, QColor(colour)) for name, colour in self.legend)]
         x = 0
         for name, colour in entries:
+            name = name.removesuffix(DRAG_HINT) if self.canvas.is_figure else name
             width = metrics.horizontalAdvance(name) + 12
             if x and x + width > self.width():
                 break
@@ -107,7 +116,7 @@ class Row(pg.ViewBox):
 
     def wheelEvent(self, event: Any, axis: int | None = None) -> None:
         event.accept()
-        self.turned.emit(event)
+        self.turned.emit(self, event)
 
     def mouseClickEvent(self, event: Any) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -117,4 +126,4 @@ class Row(pg.ViewBox):
     def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             event.accept()
-            self.dragged.emit(event)
+            self.dragged.emit(self, event)

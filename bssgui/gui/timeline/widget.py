@@ -10,24 +10,29 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from bssgui.gui.theme import Theme
 from bssgui.gui.timeline.canvas import TimeCanvas
 from bssgui.gui.timeline.row import Row
-from bssgui.gui.timeline.spectrogram import MaskPlot, Spectrogram
+from bssgui.gui.timeline.spectrogram import OwnScale, Spectrogram
 from bssgui.gui.timeline.time_axis import TimeAxis
 from bssgui.gui.timeline.view import TimeView
 from bssgui.gui.widgets.axes import style_axis
 from bssgui.gui.widgets.figure import save_figure
 from bssgui.runtime.session.base import Session
+from bssgui.runtime.session.display import Display
 from bssgui.runtime.session.tiles import Tile
 
 _GRIP_PIXELS = 7
 _SHORTEST_LOOP = 0.25
+_CONTROL = Qt.KeyboardModifier.ControlModifier
 
 
 class Timeline(pg.GraphicsLayoutWidget):
-    """Click to seek, drag to pan, Shift-drag to loop, wheel to zoom."""
+    """Click to seek, drag to pan, Shift-drag to loop, wheel to zoom, Ctrl-wheel in frequency."""
 
     clicked = Signal(object, float)
     hovered = Signal(str)
     touched = Signal()
+    mark_begun = Signal(float, float)
+    """The time of the press, and how many seconds the pointer's grip is wide."""
+    mark_dragged = Signal(float)
 
     def __init__(self, view: TimeView, theme: Theme) -> None:
         super().__init__()
@@ -36,6 +41,9 @@ class Timeline(pg.GraphicsLayoutWidget):
         self.rows: list[Row] = []
         self.n_frames = 0
         self.is_painted = False
+        self.offers_marks = self.is_marking = False
+        """Whether Ctrl-drag marks a span, and whether a plain drag does."""
+        self._is_drag_a_mark = False
         self._drawn: object = None
         self._loop_anchor: float | None = None
         self._time_axis = TimeAxis(self.canvas)
@@ -74,6 +82,7 @@ class Timeline(pg.GraphicsLayoutWidget):
             self.ci.addItem(self.colours, pictures[0], 2, rowspan=len(pictures))
             self.ci.addItem(self.colours.axis, pictures[0], 3, rowspan=len(pictures))
         self.apply_theme(self.canvas.theme)
+        self.resizeEvent(None)  # The layout shrank while it was empty.
 
     def apply_theme(self, theme: Theme) -> None:
         self.canvas.theme, self.canvas.font = theme, self.font()
@@ -84,6 +93,11 @@ class Timeline(pg.GraphicsLayoutWidget):
         for row in self.rows:
             row.apply_theme(theme)
         self._drawn = None
+
+    def set_display(self, display: Display) -> None:
+        self.colours.set_display(display)
+        self._drawn = None
+        self.touched.emit()
 
     def refresh(self, session: Session | None, content: object, gauge: Sequence[Tile] = ()) -> None:
         """Repaint if time has moved, or if `content` differs from the last call's.
@@ -107,14 +121,13 @@ class Timeline(pg.GraphicsLayoutWidget):
         canvas.fit(width)
         self._time_axis.update()
         if pictures := [row for row in self.rows if isinstance(row, Spectrogram)]:
-            lead = min(pictures, key=lambda picture: isinstance(picture, MaskPlot))
+            lead = min(pictures, key=lambda picture: isinstance(picture, OwnScale))
             tiles = gauge or [tile for tile, _ in lead.tiles]
-            self.colours.fit(tiles, not isinstance(lead, MaskPlot))
-        for picture in pictures:
-            picture.set_levels(0, self.colours.top_hz / 1000)
+            self.colours.fit(tiles, not isinstance(lead, OwnScale))
         heard = next((row for row in self.rows if row.replayed_as == words), self.rows[0])
         for row in self.rows:
             row.is_heard = row is heard
+            row.fit()
             row.update()
 
     def paintEvent(self, event: Any) -> None:
@@ -122,14 +135,16 @@ class Timeline(pg.GraphicsLayoutWidget):
         super().paintEvent(event)
         self.n_frames, self.is_painted = self.n_frames + 1, True
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, caption: str) -> None:
         axes = [self.colours.axis, *(row.axis for row in self.rows)]
         self.colours.begin_frame(hurry=False)
+        self.canvas.is_figure = True
         try:
             for axis in axes:
                 axis.setCacheMode(axis.CacheMode.NoCache)  # A cache would be saved as pixels.
-            save_figure(self, path)
+            save_figure(self, path, caption)
         finally:
+            self.canvas.is_figure = False
             for axis in axes:
                 axis.setCacheMode(axis.CacheMode.DeviceCoordinateCache)
 
@@ -140,21 +155,38 @@ class Timeline(pg.GraphicsLayoutWidget):
         self.clicked.emit(row, time)
         self.touched.emit()
 
-    def _turn(self, event: Any) -> None:
-        if event.orientation() == Qt.Orientation.Horizontal:
+    def _turn(self, row: Row, event: Any) -> None:
+        if isinstance(row, Spectrogram) and event.modifiers() & _CONTROL:
+            factor, level = 0.8 ** (event.delta() / 120), row.mapToView(event.pos()).y()
+            self.set_display(self.colours.display.zoomed(factor, level, self.colours.top_hz))
+        elif event.orientation() == Qt.Orientation.Horizontal:
             self.view.pan(-event.delta() / 1200 * self.view.span)
         else:
             self.view.zoom(0.8 ** (event.delta() / 120), self.canvas.time_at(event.pos().x()))
         self.touched.emit()
 
-    def _drag(self, event: Any) -> None:
+    def _drag(self, row: Row, event: Any) -> None:
         canvas, session = self.canvas, self.canvas.session
         if event.isStart():
             pressed = event.buttonDownPos().x()
             self._loop_anchor = self._edge_opposite(pressed)
             if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
                 self._loop_anchor = canvas.time_at(pressed)
-        if session is None or session.live or self._loop_anchor is None:
+            is_asked = self.is_marking or row.takes_marks or bool(event.modifiers() & _CONTROL)
+            is_free = self._loop_anchor is None or row.takes_marks
+            can_mark = self.offers_marks and session is not None and not session.live
+            self._is_drag_a_mark = is_asked and is_free and can_mark
+            if self._is_drag_a_mark:
+                self.view.follows = False
+                self.mark_begun.emit(
+                    canvas.time_at(pressed), _GRIP_PIXELS / canvas.pixels_per_second
+                )
+        if self._is_drag_a_mark:
+            self.mark_dragged.emit(canvas.time_at(event.pos().x()))
+        elif session is None or session.live or self._loop_anchor is None:
+            if isinstance(row, Spectrogram):
+                before, now = (row.mapToView(at).y() for at in (event.lastPos(), event.pos()))
+                self.set_display(self.colours.display.panned(before - now, self.colours.top_hz))
             self.view.pan((event.lastPos().x() - event.pos().x()) / canvas.pixels_per_second)
         else:
             self.view.follows = False

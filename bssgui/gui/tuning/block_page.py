@@ -1,18 +1,23 @@
 """Why a block scored as it did."""
 
+import numpy as np
 import pyqtgraph as pg
-from PySide6.QtWidgets import QWidget
 
 from bssgui.gui.theme import Theme
+from bssgui.gui.tuning.page import Bench, Data, PlotPage
 from bssgui.gui.widgets.axes import still_plot, style_plot
-from bssgui.gui.widgets.controls import column, described, label
-from bssgui.runtime.enhance.views import Shown
+from bssgui.gui.widgets.controls import column, described, label, side_by_side
+from bssgui.runtime.enhance.views import MAIN, Shown
 
 
-class BlockPage(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
+class BlockPage(PlotPage):
+    file_name = "kurtosis"
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
         self._drawn: object = self
+        self._shown: Shown | None = None
+        self._explained: tuple[object, float] | None = None
         self.verdict = label(wrap=True)
         self.plot = described(
             still_plot(), "Kurtosis per frequency",
@@ -21,7 +26,8 @@ class BlockPage(QWidget):
         self._legend = self.plot.addLegend(offset=(-4, 4))
         self.marks = pg.ScatterPlotItem(size=7)
         hint = label("Click a block in the score plot to see it.", muted=True, wrap=True)
-        column(self, self.verdict, self.plot, hint, margins=None).setStretchFactor(self.plot, 1)
+        foot = side_by_side(hint, self.export_button, stretched=0)
+        column(self, self.verdict, self.plot, foot, margins=None).setStretchFactor(self.plot, 1)
 
     def apply_theme(self, theme: Theme) -> None:
         self._theme, self._drawn = theme, self
@@ -29,10 +35,34 @@ class BlockPage(QWidget):
         self._legend.setLabelTextColor(theme.text)
         self._legend.setBrush(theme.plot + "c0")
 
-    def show_block(self, shown: Shown | None, threshold: float | None) -> None:
+    def explain(self, time: float) -> None:
+        """Show the block at `time`. On a recording, the click has put the cursor there anyway."""
+        self._explained = (self._studio.session, time) if self._studio.live else None
+
+    def refresh(self, present: Shown | None) -> None:
+        enhancement = self._studio.enhancement
+        if enhancement and self._explained and self._explained[0] is self._studio.session:
+            time = self._explained[1]
+            present = next(iter(enhancement.blocks(MAIN, time, time)), present)
+        self._show_block(present, self._tuning.settings.kurtosis_threshold)
+
+    def plots(self) -> list[pg.PlotWidget]:
+        return [self.plot]
+
+    def subject(self) -> str:
+        return f"{self.bench.desk.opened()[1].source_name}. {self.verdict.text()}"
+
+    def data(self) -> Data:
+        if self._shown is None or (detail := self._shown.detail) is None:
+            return (), ()
+        outputs = [f"kurtosis_{number + 1}" for number in range(len(detail.kurtosis))]
+        columns = np.vstack([detail.framing.frequencies, detail.kurtosis])
+        return ["hertz", *outputs], columns.T.tolist()
+
+    def _show_block(self, shown: Shown | None, threshold: float | None) -> None:
         if (shown, threshold) == self._drawn:
             return
-        self._drawn = shown, threshold
+        self._drawn, self._shown = (shown, threshold), shown
         self.plot.clear()
         self._legend.clear()
         if shown is None or shown.detail is None:

@@ -1,19 +1,36 @@
-"""The measures of the current settings, and a map of one of them over α and β."""
+"""The measures of the settings in use, and a map of one of them over α and β."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
+from PySide6.QtCore import QRectF
 
 from bssgui.gui.theme import Theme
-from bssgui.gui.tuning.model import Tuning
+from bssgui.gui.tuning.figures_table import INPUT, NOW, FiguresTable
+from bssgui.gui.tuning.page import Bench, Data, PlotPage
 from bssgui.gui.widgets.axes import still_plot, style_axis, style_plot
-from bssgui.gui.widgets.controls import Choice, button, described, label, plain_tip, side_by_side
+from bssgui.gui.widgets.controls import (
+    Choice,
+    button,
+    column,
+    described,
+    label,
+    plain_tip,
+    side_by_side,
+)
+from bssgui.runtime.enhance.views import Shown
 from bssgui.runtime.session.base import Session
-from bssgui.runtime.studio import Studio
-from bssgui.runtime.tuning.tradeoff import ALPHAS, BETAS, MEASURES, Tradeoff, measures_for
+from bssgui.runtime.tuning.measures import (
+    MEASURES,
+    OF_EXCERPTS,
+    OF_WAVEFORMS,
+    Known,
+    allowance,
+    measures_for,
+)
+from bssgui.runtime.tuning.tradeoff import ALPHAS, BETAS, Grid, Question, Tradeoff
 
 _LONGEST_EXCERPT = 30
 
@@ -27,21 +44,20 @@ def excerpt_span(session: Session) -> tuple[float, float]:
     return start, min(start + _LONGEST_EXCERPT, session.duration)
 
 
-class MapPage(QWidget):
-    def __init__(self, studio: Studio, tuning: Tuning) -> None:
-        super().__init__()
-        self._studio, self._tuning = studio, tuning
-        self.tradeoff = Tradeoff(studio.notices)
+class MapPage(PlotPage):
+    file_name = "map"
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self.tradeoff = Tradeoff(self._studio.notices)
+        self.grid = Grid.of("si_sdr")
         self._drawn: object = None
+        self._covered = ""
         self._stretch = label(muted=True, wrap=True)
-        table = QGridLayout()
-        table.setVerticalSpacing(1)
-        self._names = {name: label(measure.label) for name, measure in MEASURES.items()}
-        self.values = {name: label() for name in MEASURES}
-        for row, (name, measure) in enumerate(MEASURES.items()):
-            self._names[name].setToolTip(plain_tip(f"{measure.help} Unit: {measure.unit}."))
-            table.addWidget(self._names[name], row, 0)
-            table.addWidget(self.values[name], row, 1, Qt.AlignmentFlag.AlignRight)
+        self.table = FiguresTable()
+        self.whole_set = self.whole_set_box(
+            "Map the mean over the set's files, as far as their first two minutes."
+        )
         self.measure = Choice("Measure on the map", "What the colours show.", {}, lambda _: None)
         self.plot = described(
             still_plot(), "Map of α and β",
@@ -62,63 +78,83 @@ class MapPage(QWidget):
         self.suggest = button(
             "Suggest α and β", "Move to the best point by the measure on the map.", self._suggest
         )
-        column = QVBoxLayout(self)
-        column.addWidget(self._stretch)
-        column.addLayout(table)
-        column.addWidget(side_by_side(label("Map of"), self.measure, stretched=1))
-        column.addWidget(self.plot, 100)
-        column.addWidget(self.advice)
-        column.addWidget(self.suggest)
-        column.addStretch(1)
+        heading = side_by_side(label("Map of"), self.measure, self.whole_set, stretched=1)
+        parts = self._stretch, self.table, heading, self.plot, self.advice
+        foot = side_by_side(self.suggest, self.export_button, stretched=0)
+        column(self, *parts, foot, None, margins=None).setStretchFactor(self.plot, 100)
         self.suggest.setEnabled(False)
-        self._offer(has_references=False)
 
     def apply_theme(self, theme: Theme) -> None:
         self._theme, self._drawn = theme, None
         self.plot.setMaximumHeight(24 * self.fontMetrics().height())
         style_plot(self.plot, theme, "Over-subtraction α", "Floor β")
+        self.table.apply_theme(theme)
 
     def rest(self) -> None:
-        self.tradeoff.forget()
-        if self._studio.enhancement:
-            self._studio.enhancement.excerpt_of(None, self._tuning.settings)
+        self.tradeoff.ask(None)
+        self.bench.set.mapped = None
 
-    def refresh(self) -> None:
-        session, enhancement = self._studio.session, self._studio.enhancement
-        settings, is_live = self._tuning.settings, self._studio.live is not None
+    def refresh(self, present: Shown | None) -> None:
+        studio, tuning, opened = self._studio, self._tuning, self.bench.set
+        session, enhancement, is_live = studio.session, studio.enhancement, studio.live is not None
+        survey = opened.survey if opened.is_covered else None
+        known = session.known if session else Known.NOTHING
+        names = measures_for(known, OF_EXCERPTS)
+        self._offer(measures_for(survey.folders.known, OF_WAVEFORMS) if survey else names)
+        pins = {name: pin for name, pin in tuning.pins.items() if studio.can_run(pin)}
         if session is None or enhancement is None or is_live:
-            self.rest()
+            self.tradeoff.ask(None)
             self._stretch.setText(
                 "Freeze the live history to tune on it." if is_live else "Getting ready…"
             )
         else:
-            self._offer(session.has_references)
-            span = excerpt_span(session)
+            span, compared = excerpt_span(session), (tuning.settings, *pins.values())
             what = "Measured on the loop," if session.loop else "Measured"
             self._stretch.setText(f"{what} from {span[0]:.1f} to {span[1]:.1f} s.")
-            if excerpt := enhancement.excerpt_of(span, settings):
-                self.tradeoff.ask(excerpt, settings, self.measure.value)
-            else:
-                self.tradeoff.forget()
-        state = self.tradeoff.revision, self.measure.value, settings, is_live
-        if state != self._drawn:
-            self._drawn = state
-            self._draw(is_live)
+            self._stretch.setToolTip(plain_tip(allowance(known, OF_EXCERPTS)))
+            self._covered = f"{session.source_name}, {span[0]:.1f} to {span[1]:.1f} s"
+            mapped = None if survey else self.measure.value
+            self.tradeoff.ask(Question(enhancement, known, span, compared, mapped))
+        opened.mapped = self.measure.value if survey else None
+        revisions = self.tradeoff.revision, survey and (survey, survey.revision)
+        if (
+            state := (revisions, self.measure.value, tuning.settings, pins, is_live)
+        ) == self._drawn:
+            return
+        self._drawn = state
+        columns = {INPUT: None, **pins}
+        columns |= {} if tuning.settings in pins.values() else {NOW: tuning.settings}
+        self.table.show_figures({n: self.tradeoff.figures(s) for n, s in columns.items()}, names)
+        if survey:
+            self.grid, n_done = survey.grid(tuning.settings, self.measure.value)
+            self._covered = f"{opened.name}, mean of {n_done} of {len(survey.entries)} files"
+            self._draw(f" {self._covered}.")
+        else:
+            self.grid = self.tradeoff.grid(self.measure.value)
+            self._draw("", is_waiting=not is_live)
 
-    def _offer(self, has_references: bool) -> None:
-        names = measures_for(has_references)
+    def plots(self) -> list[pg.PlotWidget]:
+        return [self.plot]
+
+    def subject(self) -> str:
+        return (
+            f"{MEASURES[self.grid.measure].label}: {self._covered}\nThe star is best. The ring is"
+        )
+
+    def data(self) -> Data:
+        cells = zip(product(ALPHAS, BETAS), self.grid.values.ravel().tolist(), strict=True)
+        rows = [(*point, value) for point, value in cells] if self.grid.is_done else []
+        return ["alpha", "beta", self.grid.measure], rows
+
+    def _offer(self, names: list[str]) -> None:
         if names != self.measure.values:
+            chosen = self.measure.value if self.measure.values else None
             self.measure.set_labels({name: MEASURES[name].label for name in names})
-            for name in MEASURES:
-                self._names[name].setVisible(name in names)
-                self.values[name].setVisible(name in names)
+            self.measure.show_value(chosen if chosen in names else names[0])
 
-    def _draw(self, is_live: bool) -> None:
-        figures, settings = self.tradeoff.figures(), self._tuning.settings
-        for name, value in self.values.items():
-            value.setText(MEASURES[name].text(figures[name]) if name in figures else "…")
-        measure = MEASURES[self.measure.value]
-        grid, done = self.tradeoff.grid(self.measure.value)
+    def _draw(self, scope: str, is_waiting: bool = True) -> None:
+        settings, (name, grid, done) = self._tuning.settings, self.grid
+        measure = MEASURES[name]
         known = grid[np.isfinite(grid)]
         self._image.setVisible(len(known) > 0)
         style_axis(self._bar.axis, self._theme, measure.unit)
@@ -133,17 +169,17 @@ class MapPage(QWidget):
             self._bar.setLevels((low, max(high, low + 1e-3)))
         spots = [_spot(settings.oversubtraction, settings.floor, "o", 20, None, "white")]
         spots.append(_spot(settings.oversubtraction, settings.floor, "o", 24, None, "black"))
-        best = self.tradeoff.best(self.measure.value)
-        advice = "" if is_live else "Measuring…"
+        best = self.grid.best()
+        advice = "Measuring…" * is_waiting
         if best:
             spots.append(_spot(best[0], best[1], "star", 17, "white", "black"))
             advice = (
                 f"★ Best {measure.label}: {measure.text(best[2])} at α {best[0]:g}, β {best[1]:g}."
             )
         elif done:
-            advice = f"{measure.label} {measure.text(np.nan)} in the stretch."
+            advice = f"{measure.label} {measure.lacking} here."
         self._marks.setData(spots)
-        self.advice.setText(advice)
+        self.advice.setText(advice + scope)
         self.suggest.setEnabled(best is not None)
 
     def _go(self, event: Any) -> None:
@@ -152,7 +188,7 @@ class MapPage(QWidget):
             self._tuning.edit(oversubtraction=ALPHAS[int(point.x())], floor=BETAS[int(point.y())])
 
     def _suggest(self) -> None:
-        if best := self.tradeoff.best(self.measure.value):
+        if best := self.grid.best():
             self._tuning.edit(oversubtraction=best[0], floor=best[1])
 
 

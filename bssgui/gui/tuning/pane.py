@@ -1,4 +1,4 @@
-"""The workbench's three pages."""
+"""The workbench's pages."""
 
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QTabWidget
@@ -6,50 +6,52 @@ from PySide6.QtWidgets import QTabWidget
 from bssgui.gui.theme import Theme
 from bssgui.gui.tuning.block_page import BlockPage
 from bssgui.gui.tuning.map_page import MapPage
-from bssgui.gui.tuning.model import Tuning
+from bssgui.gui.tuning.page import Bench, Page
+from bssgui.gui.tuning.set_page import SetPage
 from bssgui.gui.tuning.threshold_page import ThresholdPage
-from bssgui.runtime.enhance.views import MAIN, Shown
-from bssgui.runtime.studio import Studio
+from bssgui.runtime.enhance.views import Shown
 
 
 class Workbench(QTabWidget):
-    def __init__(self, studio: Studio, tuning: Tuning, theme: Theme) -> None:
+    def __init__(self, bench: Bench) -> None:
         super().__init__()
-        self._studio, self._tuning = studio, tuning
-        self._explained: tuple[object, float] | None = None
-        self.map_page = MapPage(studio, tuning)
-        self.threshold_page = ThresholdPage(studio, tuning)
-        self.block_page = BlockPage()
-        self.addTab(self.map_page, "α and β")
-        self.addTab(self.threshold_page, "Threshold")
-        self.addTab(self.block_page, "Why this score")
+        self._set = bench.set
+        self.map_page, self.threshold_page = MapPage(bench), ThresholdPage(bench)
+        self.block_page, self.set_page = BlockPage(bench), SetPage(bench)
+        self._pages: dict[str, Page] = {
+            "α and β": self.map_page,
+            "Threshold": self.threshold_page,
+            "Why this score": self.block_page,
+            "Set": self.set_page,
+        }
+        for title, page in self._pages.items():
+            self.addTab(page, title)
         self.setDocumentMode(True)
         self.tabBar().setAccessibleName("Workbench pages")
-        self.apply_theme(theme)
+        self.apply_theme(bench.desk.theme)
+        bench.set.changed.connect(self._offer_set)
+        self._offer_set()
+
+    @property
+    def page(self) -> Page:
+        return list(self._pages.values())[self.currentIndex()]
+
+    def _offer_set(self) -> None:
+        self.setTabVisible(self.indexOf(self.set_page), self._set.folders is not None)
 
     def apply_theme(self, theme: Theme) -> None:
         self.setFixedWidth(25 * self.fontMetrics().height())
-        for page in (self.map_page, self.threshold_page, self.block_page):
+        for page in self._pages.values():
             page.apply_theme(theme)
 
     def explain(self, time: float) -> None:
-        """Show the block at `time`. On a recording, the click has put the cursor there anyway."""
-        self._explained = (self._studio.session, time) if self._studio.live else None
+        self.block_page.explain(time)
         self.setCurrentWidget(self.block_page)
 
     def refresh(self, present: Shown | None) -> None:
-        page, enhancement = self.currentWidget(), self._studio.enhancement
-        if page is self.map_page:
-            self.map_page.refresh()
-            return
-        self.map_page.rest()
-        if page is self.threshold_page:
-            self.threshold_page.refresh(present)
-            return
-        if enhancement and self._explained and self._explained[0] is self._studio.session:
-            time = self._explained[1]
-            present = next(iter(enhancement.blocks(MAIN, time, time)), present)
-        self.block_page.show_block(present, self._tuning.settings.kurtosis_threshold)
+        for page in self._pages.values():
+            page.refresh(present) if page is self.page else page.rest()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.map_page.rest()
+        for page in self._pages.values():
+            page.rest()

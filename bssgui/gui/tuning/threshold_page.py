@@ -6,30 +6,32 @@ from math import inf, sqrt
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from bssgui.core.enhance.settings import KNOBS
 from bssgui.gui.theme import Theme
-from bssgui.gui.tuning.model import Tuning
+from bssgui.gui.tuning.page import Bench, Data, PlotPage
 from bssgui.gui.widgets.axes import RootAxis, still_plot, style_plot
-from bssgui.gui.widgets.controls import button, described, label
+from bssgui.gui.widgets.controls import button, column, described, label, side_by_side
 from bssgui.runtime.enhance.views import MAIN, Shown
-from bssgui.runtime.studio import Studio
-from bssgui.runtime.tuning.thresholds import error_rates, suggest_threshold
+from bssgui.runtime.sets.rows import OUTPUT, Table
+from bssgui.runtime.tuning.measures import Known
+from bssgui.runtime.tuning.thresholds import Verdicts, error_rates, suggest_threshold
 
 _KNOB = KNOBS["kurtosis_threshold"]
 _RELOAD_SECONDS = 0.25
+_HINT = " Mark the speech to see misses and false alarms."
 
 
-class ThresholdPage(QWidget):
-    def __init__(self, studio: Studio, tuning: Tuning) -> None:
-        super().__init__()
-        self._studio, self._tuning = studio, tuning
+class ThresholdPage(PlotPage):
+    file_name = "threshold"
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
         self._loaded: object = None
         self._loaded_at = -inf
         self._judged: float | None = None
-        self._blocks: list[Shown] = []
-        self._truth: np.ndarray | None = None
+        self.verdicts = Verdicts.of((), None)
+        self._covered = ""
         self._suggestion: float | None = None
         self.histogram = described(
             still_plot(bottom=RootAxis("bottom")), "Histogram of scores",
@@ -56,9 +58,24 @@ class ThresholdPage(QWidget):
         self.errors.getAxis("left").setTicks([[(tick, str(tick)) for tick in (0, 50, 100)]])
         self.verdict, self.advice = label(wrap=True), label(wrap=True)
         self.suggest = button("Suggest K_th", "Move to the value above.", self._suggest)
-        column = QVBoxLayout(self)
-        for widget in (self.verdict, self.histogram, self.errors, self.advice, self.suggest):
-            column.addWidget(widget, int(isinstance(widget, pg.PlotWidget)))
+        self.whole_set = self.whole_set_box("Count the blocks of every file in the set.")
+        marks, attempt = bench.marks, bench.desk.attempt
+        self.mark = button(
+            "Mark speech", "While this is on, a drag on any plot marks speech, as Ctrl-drag does.",
+            lambda: marks.switch_marking(self.mark.isChecked()), checkable=True,
+        )  # fmt: skip
+        self.clear = button("Clear", "Forget your marks on this file.", lambda: marks.replace(None))
+        load = button(
+            "Import labels…", "Take the marks from Audacity labels or RTTM.",
+            lambda: attempt(marks.choose_file),
+        )  # fmt: skip
+        layout = column(
+            self, side_by_side(self.mark, load, self.clear), self.whole_set, self.verdict,
+            self.histogram, self.errors, self.advice,
+            side_by_side(self.suggest, self.export_button, stretched=0), margins=None,
+        )  # fmt: skip
+        for plot in (self.histogram, self.errors):
+            layout.setStretchFactor(plot, 1)
 
     def apply_theme(self, theme: Theme) -> None:
         self._theme, self._loaded = theme, None
@@ -70,7 +87,12 @@ class ThresholdPage(QWidget):
 
     def refresh(self, present: Shown | None) -> None:
         enhancement, chosen = self._studio.enhancement, self._tuning.settings.kurtosis_threshold
-        state = enhancement, enhancement and enhancement.revision
+        marks, opened, session = self.bench.marks, self.bench.set, self._studio.session
+        self.mark.setChecked(marks.is_marking)
+        self.mark.setEnabled(self._studio.live is None)
+        self.clear.setEnabled(marks.own is not None)
+        worker = opened.survey if opened.is_covered else enhancement
+        state = worker, worker and worker.revision, marks.spans, session and session.loop
         is_due = time.monotonic() - self._loaded_at > _RELOAD_SECONDS
         if state != self._loaded and is_due:
             self._loaded, self._loaded_at = state, time.monotonic()
@@ -83,17 +105,52 @@ class ThresholdPage(QWidget):
             if not line.moving:
                 line.setValue(sqrt(threshold or 0))
 
+    def rest(self) -> None:
+        if self.bench.marks.is_marking:
+            self.bench.marks.switch_marking(False)
+
+    def plots(self) -> list[pg.PlotWidget]:
+        return [self.histogram] + [self.errors] * (self.verdicts.truth is not None)
+
+    def subject(self) -> str:
+        return f"{self._covered}. {self.verdict.text().removesuffix(_HINT)}"
+
+    def data(self) -> Data:
+        """A row for each block, with the errors that its score would make as K_th."""
+        scores, voiced, truth = self.verdicts.under(self._tuning.settings.kurtosis_threshold)
+        columns = {"score": scores, "voiced": voiced * 1}
+        if truth is not None:
+            misses, alarms = error_rates(scores, truth, scores)
+            columns |= {"is_speech": truth * 1, "misses": misses, "false_alarms": alarms}
+        return list(columns), sorted(
+            zip(*(each.tolist() for each in columns.values()), strict=True)
+        )
+
+    def _gather(self) -> Verdicts:
+        studio, method, opened = self._studio, self._tuning.settings.method, self.bench.set
+        if opened.is_covered and opened.survey:
+            scored = opened.survey.latest.copy().values()
+            rows = [each.after for each in scored if each.after and each.settings.method == method]
+            self._covered = f"{opened.name}, {len(rows)} of {len(opened.survey.entries)} files"
+            return Table(rows, [OUTPUT], ()).blocks(OUTPUT)
+        session, marks = studio.session, self.bench.marks
+        if session is None or studio.enhancement is None:
+            return Verdicts.of((), None)
+        # Somebody who marks by hand may do only a part, and loops that.
+        span = session.loop if marks.own is not None else None
+        found = studio.enhancement.blocks(MAIN, *(span or (0, inf)))
+        blocks = [each.block for each in found if each.settings.method == method]
+        self._covered = session.source_name + (", {:.1f} to {:.1f} s".format(*span) if span else "")
+        if marks.spans is None and session.known is Known.PARTS:
+            truth = np.array([block.nrr is not None for block in blocks], bool)
+            return Verdicts.of(blocks, None)._replace(truth=truth)
+        return Verdicts.of(blocks, marks.spans)
+
     def _load(self) -> None:
-        studio, method = self._studio, self._tuning.settings.method
-        found = studio.enhancement.blocks(MAIN, 0, inf) if studio.enhancement else []
-        self._blocks = [each for each in found if each.settings.method == method]
-        scores = np.array([each.block.score for each in self._blocks])
-        known = studio.session is not None and studio.session.has_references
-        speech = np.array([each.block.nrr is not None for each in self._blocks], bool)
-        self._truth = speech if known else None
-        self.errors.setVisible(known)
+        scores, _, truth = self.verdicts = self._gather()
+        self.errors.setVisible(truth is not None)
         self._draw(scores)
-        suggestion = suggest_threshold(scores, self._truth)
+        suggestion = suggest_threshold(scores, truth)
         self._suggestion = suggestion and _rounded(suggestion[0])
         self.suggest.setEnabled(suggestion is not None)
         self.advice.setText(
@@ -103,7 +160,7 @@ class ThresholdPage(QWidget):
         )
 
     def _draw(self, scores: np.ndarray) -> None:
-        theme, truth = self._theme, self._truth
+        theme, truth = self._theme, self.verdicts.truth
         top = 1.05 * sqrt(max(np.percentile(scores, 98) if len(scores) else 0, 20))
         edges = np.linspace(0, top, 31)
         groups = [("blocks", scores), ("", scores[:0])]
@@ -131,10 +188,12 @@ class ThresholdPage(QWidget):
 
     def _judge(self, threshold: float | None) -> None:
         self._judged = threshold
-        voiced = np.array([each.voiced_at(threshold) for each in self._blocks], bool)
+        _, voiced, truth = self.verdicts.under(threshold)
         text = f"{voiced.sum()} of {len(voiced)} blocks count as speech."
-        if (truth := self._truth) is not None:
+        if truth is not None:
             text += f" Missed: {(truth & ~voiced).sum()}. False alarms: {(voiced & ~truth).sum()}."
+        elif not self._studio.live:
+            text += _HINT
         self.verdict.setText(text)
 
     def _drag(self, line: pg.InfiniteLine) -> None:

@@ -1,28 +1,14 @@
 """The look of plot axes."""
 
-from math import ceil, floor, log10, sqrt
+from math import sqrt
 
 import pyqtgraph as pg
 from PySide6.QtWidgets import QApplication
 
 from bssgui.gui.theme import Theme
+from bssgui.runtime.ticks import multiples, tick_text
 
 Ticks = list[tuple[float, list[float]]]
-
-
-def ticks(low: float, high: float, most: float) -> list[float]:
-    """Round values from `low` to `high`, no more than about `most` of them."""
-    return _multiples(low, high, (high - low) / max(most, 1))
-
-
-def _multiples(low: float, high: float, least_step: float) -> list[float]:
-    decade = 10.0 ** floor(log10(least_step))
-    step = next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= least_step)
-    return [n * step for n in range(ceil(low / step), floor(high / step + 1e-9) + 1)]
-
-
-def tick_text(value: float) -> str:
-    return f"{value:g}".replace("-", "−")
 
 
 class LevelAxis(pg.AxisItem):
@@ -34,7 +20,7 @@ class LevelAxis(pg.AxisItem):
 
     def ticks(self, low: float, high: float, line: float) -> list[float]:
         """`line` is the height of a line of text, in the axis's unit."""
-        return _multiples(low, high, max(1.5 * line, 0.1))
+        return multiples(low, high, max(1.5 * line, 0.1))
 
     def tickStrings(self, values: list[float], *_: float) -> list[str]:
         return list(map(tick_text, values))

@@ -14,6 +14,7 @@ from bssgui.runtime.enhance.views import Detail
 from bssgui.runtime.session.tiles import Tile, make_share_tile, make_tile, speech_bins
 
 _SECOND_ORDER = ("second-order speech", "second-order noise")
+_COLUMNS_A_HOP = 32
 
 
 class LayerPainter:
@@ -26,6 +27,17 @@ class LayerPainter:
 
     def tile(self, spectra: np.ndarray, first_frame: int) -> Tile:
         return make_tile(spectra[:, : self._n_bins], first_frame, self._framing, self._offset)
+
+    def waveform(self, heard: np.ndarray, cleaned: np.ndarray, first_frame: int) -> Tile:
+        """Each column holds the least and the greatest sample of the input, then of the output."""
+        rate, count = self._framing.rate, len(heard)
+        n_columns = -(-count * _COLUMNS_A_HOP // self._framing.hop)
+        edges = np.arange(n_columns) * count // max(n_columns, 1)
+        ends = [
+            end.reduceat(x, edges) for x in (heard, cleaned) for end in (np.minimum, np.maximum)
+        ]
+        start = self._offset + first_frame * self._framing.frame_seconds
+        return Tile(start, start + count / rate, 0, np.column_stack(ends))
 
     def step_tiles(self, block: list[Step], layers: Collection[str]) -> dict[str, Tile]:
         """The layers that α and β do not change, for the last of a block's steps so far.

@@ -19,6 +19,7 @@ from bssgui.audio.writer import AudioWriter
 from bssgui.core.enhance.records import Block
 from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
+from bssgui.runtime.enhance.measuring import Measuring, Outcome
 from bssgui.runtime.enhance.stage import EnhanceStage, warm_up
 from bssgui.runtime.inputs.device import CHECK_SECONDS, DeviceChoice, open_device, read_seconds
 from bssgui.runtime.inputs.microphones import Wiring, choose_microphones
@@ -61,9 +62,13 @@ def _run(
     stage: EnhanceStage,
     chunks: Iterable[np.ndarray],
     rate: int,
-    write: Callable[[np.ndarray], None],
+    sinks: Iterable[Callable[[np.ndarray], None]],
     progress: Callable[[float], None],
 ) -> None:
+    def write(output: np.ndarray) -> None:
+        for sink in sinks:
+            sink(output)
+
     done = 0
     for chunk in chunks:
         write(stage.push(chunk))
@@ -79,8 +84,9 @@ def enhance_recording(
     output: Path | None,
     report: Path | None = None,
     progress: Callable[[float], None] = lambda seconds: None,
-) -> list[str]:
-    """Either both files appear whole, or neither is touched. Returns messages for the user.
+    measures: bool = False,
+) -> Outcome:
+    """Either both files appear whole, or neither is touched.
 
     `progress` takes the seconds done, and may raise to cancel.
     """
@@ -89,12 +95,16 @@ def enhance_recording(
         writer = stack.enter_context(AudioWriter(output, recording.rate, 1)) if output else None
         microphones = recording.microphones(wiring)
         stage = EnhanceStage(settings, recording.rate, microphones, recording.n_streams)
-        chunks = stack.enter_context(closing(recording.chunks()))
-        _run(stage, chunks, recording.rate, writer.write if writer else lambda _: None, progress)
+        chunks: Iterable[np.ndarray] = stack.enter_context(closing(recording.chunks()))
+        sinks: list[Callable[[np.ndarray], None]] = [writer.write] if writer else []
+        if measuring := measures and recording.known and Measuring(recording, stage):
+            chunks, sinks = map(measuring.hear, chunks), [*sinks, measuring.keep]
+        _run(stage, chunks, recording.rate, sinks, progress)
         if temporary:
             write_report(temporary, stage, Path(recording.name).stem)
-    written = writer.messages if writer else ()
-    return [*recording.messages, *stage.messages(), *written]
+    messages = [*recording.messages, *stage.messages(), *(writer.messages if writer else ())]
+    messages += recording.clean.messages if recording.clean else []
+    return measuring.outcome(messages) if measuring else Outcome(messages)
 
 
 def enhance_device(
@@ -134,7 +144,7 @@ def enhance_device(
             stage = EnhanceStage(settings, capture.rate, microphones)
             with recording_output(output, capture.rate, messages) as recorder:
                 heard = chain([opening], until_ended(chunks))
-                _run(stage, heard, capture.rate, recorder.write, progress)
+                _run(stage, heard, capture.rate, [recorder.write], progress)
                 capture.close()
         if temporary:
             write_report(temporary, stage, output.stem)

@@ -2,19 +2,29 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
 from bssgui.core.enhance.settings import Settings
+from bssgui.runtime.enhance.contrast import CONTRASTED, REACH_SECONDS, Contrast
+from bssgui.runtime.enhance.drafts import Drafts
 from bssgui.runtime.enhance.loudness import matching_gain
 from bssgui.runtime.enhance.rendering import Rendering, render
 from bssgui.runtime.enhance.segment_cache import SegmentCache
 from bssgui.runtime.enhance.segments import Excerpt, SegmentedRun
-from bssgui.runtime.enhance.views import MAIN, Enhancement, EnhanceRequest, Shown, spatial_part
+from bssgui.runtime.enhance.views import (
+    MAIN,
+    PINS,
+    Enhancement,
+    EnhanceRequest,
+    Shown,
+    spatial_part,
+)
 from bssgui.runtime.jobs.threads import Activity
 from bssgui.runtime.session.file import FileSession
 from bssgui.runtime.session.tiles import Tile
@@ -22,11 +32,12 @@ from bssgui.runtime.session.tiles import Tile
 _AHEAD_SECONDS = 4.0
 _MOST_AT_ONCE = 12
 _MOST_THREADS = 4
-# In segments: a draft's run-in, and how far away the exact run must be for a draft to be worth it.
-_RUN_IN, _FAR = 3, 5
 _TRIM_SECONDS = 0.1
 _BATCH_SECONDS = 0.06
+_DRAFT_BATCH_SECONDS = 0.3
 _PAINT_SECONDS = 0.025
+
+_Plan = Sequence[tuple[SegmentedRun, Sequence[int]]]
 
 
 class _Want(NamedTuple):
@@ -40,8 +51,8 @@ class FileEnhancement(Enhancement):
     """Works in short steps on whatever is most urgent, so the newest request always wins.
 
     In order: what is about to be heard, what is in view, the other lanes' curves, and then the
-    rest of the recording. Old results stay, as stale, until new ones replace them. Far into a
-    recording, what is heard and seen is first drafted from a short run-in.
+    rest of the recording. Old results stay, as stale, until new ones replace them. Where
+    that is quicker, what is heard and seen is first drafted from a short run-in.
     """
 
     relearns = True
@@ -51,15 +62,16 @@ class FileEnhancement(Enhancement):
         self.progress = 0.0
         """How much of the recording has been done with the current settings."""
         self.looks_ahead = True
-        self._excerpt_span: tuple[float, float] | None = None
+        self._excerpt_wanted: tuple[Settings, tuple[float, float]] | None = None
         self._excerpt: Excerpt | None = None
         self._session = session
         self._span = (0.0, 0.0)
         self._runs = SegmentCache(session)
-        self._draft: tuple[Settings, SegmentedRun] | None = None
+        self._contrast = Contrast()
         self._lanes: dict[str, dict[int, Rendering]] = {}
         n_threads = min(os.cpu_count() or 1, _MOST_THREADS)
         self._renderers = ThreadPoolExecutor(n_threads, "bssgui renderer")
+        self._drafts = Drafts(n_threads)
         self._served: dict[int, float] = {}
         self._unpublished_since: float | None = None
         self._done_until: tuple[Settings | None, int] = (None, 0)
@@ -73,11 +85,12 @@ class FileEnhancement(Enhancement):
             self.nudge()
 
     def excerpt_of(self, span: tuple[float, float] | None, settings: Settings) -> Excerpt | None:
-        if span != self._excerpt_span:
-            self._excerpt_span = span
+        wanted = span and (spatial_part(settings), span)
+        if wanted != self._excerpt_wanted:
+            self._excerpt_wanted = wanted
             self.nudge()
         excerpt = self._excerpt
-        return excerpt if excerpt and excerpt[:2] == (spatial_part(settings), span) else None
+        return excerpt if excerpt and excerpt[:2] == wanted else None
 
     @property
     def activity(self) -> Activity | None:
@@ -100,6 +113,9 @@ class FileEnhancement(Enhancement):
         )
 
     def tiles(self, layer: str, start: float, end: float) -> list[tuple[Tile, bool]]:
+        contrasted = self._contrast.tiles(layer, start, end) if layer in CONTRASTED else []
+        if contrasted or layer in PINS:
+            return [(tile, False) for tile in contrasted]
         wanted = spatial_part(self.request.lanes[MAIN])
         return [
             (tile, layer != "input" and spatial_part(rendering.settings) != wanted)
@@ -152,7 +168,7 @@ class FileEnhancement(Enhancement):
                 request = self.request
                 if not self._step(request):
                     self._trim(request)
-                    self._publish(at_once=True)
+                    self._publish(0)
                     self._idle_request = request
                     self.rest()
                 if time.monotonic() > trimmed_at + _TRIM_SECONDS:
@@ -164,47 +180,57 @@ class FileEnhancement(Enhancement):
         main = request.lanes[MAIN]
         if self._done_until[0] != self._goal(main):
             self._done_until, self.progress = (None, 0), 0.0
-        wants = [want for want in self._wants(request) if not self._has(request, want)]
-        if wants:
-            self._idle_request = None
-            run, in_view = self._runs.get(main), self._indices(main, *self._span)
-            reach = _FAR + len(in_view)
-            far = [
-                want for want in wants if want.lane == MAIN and run.steps_to(want.segment) > reach
-            ]
-            undrafted = [want for want in far if not self._has(request, want, or_draft=True)]
-            if undrafted:
-                run, wants = self._draft_run(main, undrafted[0].segment, far), undrafted
-            else:
-                run = self._runs.get(request.lanes[wants[0].lane])
-            seen = [want for want in wants if want.lane == MAIN and want.segment in in_view]
-            self._serve(request, run, wants[0], *(seen if wants[0] in seen else wants))
-            is_view_done = bool(seen) and all(self._has(request, w, bool(undrafted)) for w in seen)
-            self._publish(at_once=is_view_done)
-            if is_view_done:
-                self.rest(_PAINT_SECONDS)  # What is out of sight must not hold up the painting.
-            return True
-        self._draft = None
-        self._publish(at_once=False)
-        return self._gather_excerpt(request) or self._look_ahead(request)
+        every = list(self._wants(request))
+        wants = [want for want in every if not self._has(request, want)]
+        undrafted = [want for want in wants if not self._has(request, want, or_draft=True)]
+        kept: dict[Settings, set[int]] = {spatial_part(request.lanes[w.lane]): set() for w in wants}
+        for want in every:
+            kept.get(spatial_part(request.lanes[want.lane]), set()).add(want.segment)
+        self._drafts.keep(kept)
+        if not wants:
+            self._draw_contrast(request)
+            self._publish()
+            return self._gather_excerpt(request) or self._look_ahead(request)
+        self._idle_request = None
+        first, *_ = wants = undrafted or wants
+        settings = request.lanes[first.lane]
+        wants = [want for want in wants if (want.lane, want.layers) == (first.lane, first.layers)]
+        in_view = self._indices(settings, *self._span)
+        seen = [want for want in wants if want.segment in in_view]
+        wants = seen if first in seen else wants
+        exact, indices = self._runs.get(settings), [*dict.fromkeys(w.segment for w in wants)]
+        plan = self._drafts.plan(exact, spatial_part(settings), indices) if undrafted else None
+        self._serve(request, plan or [(exact, indices)], wants)
+        if first.lane != MAIN or not seen:
+            self._draw_contrast(request)
+            self._publish()
+        elif all(self._has(request, want, bool(undrafted)) for want in seen):
+            self._publish(0)
+            self.rest(_PAINT_SECONDS)  # What is out of sight must not hold up the painting.
+        else:
+            is_drafting = any(run.is_draft for run, _ in plan or ())
+            self._publish(_DRAFT_BATCH_SECONDS if is_drafting else _BATCH_SECONDS)
+        return True
 
-    def _draft_run(self, settings: Settings, index: int, far: list[_Want]) -> SegmentedRun:
-        """One that soon reaches this segment, and passes the other wanted ones near it."""
-        key, wanted = spatial_part(settings), {want.segment for want in far}
-        first = min(each for each in wanted if each > index - _MOST_AT_ONCE)
-        held = self._draft
-        if not held or held[0] != key or held[1].steps_to(index) > _RUN_IN + _MOST_AT_ONCE:
-            held = self._draft = key, self._runs.get(settings).joined_at(first - _RUN_IN)
-        run = held[1]
-        run.segments = {i: segment for i, segment in run.segments.items() if i in wanted}
-        return run
-
-    def _publish(self, at_once: bool) -> None:
+    def _publish(self, after: float = _BATCH_SECONDS) -> None:
         """In batches, because a window that redraws for every segment slows the next one down."""
         since = self._unpublished_since
-        if since and (at_once or time.monotonic() > since + _BATCH_SECONDS):
+        if since and time.monotonic() >= since + after:
             self.revision += 1
             self._unpublished_since = None
+
+    def _draw_contrast(self, request: EnhanceRequest) -> None:
+        def renderings(pin: str, start: float, end: float) -> list[Rendering] | None:
+            wants = [
+                _Want(pin, i, audible=True) for i in self._indices(request.lanes[pin], start, end)
+            ]
+            is_whole = all(self._has(request, want, or_draft=True) for want in wants)
+            return [self._lanes[pin][want.segment] for want in wants] if is_whole else None
+
+        if not request.contrasts:
+            self._contrast.clear()
+        elif self._contrast.update(renderings, *self._span):
+            self._unpublished_since = self._unpublished_since or time.monotonic()
 
     def _indices(self, settings: Settings, start: float, end: float) -> range:
         run = self._runs.get(settings)
@@ -222,6 +248,9 @@ class FileEnhancement(Enhancement):
         for moment in (position, loop[0] if loop else 0.0):
             for index in self._indices(main, moment, moment + 2):
                 yield _Want(MAIN, index, layers, audible=True)
+        for pin in PINS if request.contrasts else ():
+            around = self._indices(request.lanes[pin], start - REACH_SECONDS, end + REACH_SECONDS)
+            yield from (_Want(pin, index, audible=True) for index in around)
         for lane, settings in request.lanes.items():
             for index in self._indices(settings, start, end + _AHEAD_SECONDS):
                 yield _Want(lane, index, layers if lane == MAIN else frozenset())
@@ -239,40 +268,54 @@ class FileEnhancement(Enhancement):
             and (bool(rendering.sounds) or not want.audible)
         )
 
-    def _serve(
-        self, request: EnhanceRequest, run: SegmentedRun, first: _Want, *others: _Want
-    ) -> None:
-        """A step towards `first`. Others of its lane that need only α and β go along with it."""
-        settings, renderings = request.lanes[first.lane], self._lanes.setdefault(first.lane, {})
-        exact = self._runs.get(settings)
-        run.fetch(first.segment, first.layers)
-        wants = [w for w in (first, *others) if (w.lane, w.layers) == (first.lane, first.layers)]
-        ready = [w.segment for w in wants if run.holds(w.segment, w.layers)]
-        indices = list(dict.fromkeys(ready))[:_MOST_AT_ONCE]
+    def _serve(self, request: EnhanceRequest, plan: _Plan, wants: Sequence[_Want]) -> None:
+        """A step of each run towards its segments. Those that need only α and β go along with it.
+
+        The wants are all of one lane, and for the same layers.
+        """
+        lane, _, layers, _ = wants[0]
+        settings, renderings = request.lanes[lane], self._lanes.setdefault(lane, {})
         heard = {want.segment for want in wants if want.audible}
 
-        def render_one(index: int) -> Rendering:
-            return render(run, run.segments[index], settings, first.layers, index in heard)
+        def advance(run: SegmentedRun, indices: Sequence[int]) -> None:
+            if not run.holds(indices[0], layers):
+                before = range(indices[0], -1, -1)
+                missing = takewhile(lambda i: i in indices and not run.holds(i, layers), before)
+                run.fetch(min(missing), layers)
 
-        for index, rendering in zip(indices, self._renderers.map(render_one, indices), strict=True):
-            renderings[index] = replace(rendering, is_draft=run is not exact)
+        def render_one(run: SegmentedRun, index: int) -> Rendering:
+            made = render(run, run.segments[index], settings, layers, index in heard)
+            if lane != MAIN and made.sounds:  # Only drawn.
+                made = replace(made, sounds={n: made.sounds[n].copy() for n in ("input", "output")})
+            return replace(made, is_draft=run.is_draft)
+
+        list(self._renderers.map(lambda part: advance(*part), plan))
+        ready = [(run, i) for run, indices in plan for i in indices if run.holds(i, layers)]
+        ready = ready[:_MOST_AT_ONCE]
+        made = self._renderers.map(lambda part: render_one(*part), ready)
+        for (_, index), rendering in zip(ready, made, strict=True):
+            renderings[index] = rendering
             self._unpublished_since = self._unpublished_since or time.monotonic()
-            if first.lane == MAIN:
+            if lane == MAIN:
                 self._served[index] = time.monotonic()
-        if run.n_segments is not None:
-            exact.n_segments = run.n_segments
-            renderings.pop(run.n_segments, None)
+        for count in (run.n_segments for run, _ in plan if run.n_segments is not None):
+            self._runs.get(settings).n_segments = count
+            renderings.pop(count, None)
 
     def _gather_excerpt(self, request: EnhanceRequest) -> bool:
-        settings, span = spatial_part(request.lanes[MAIN]), self._excerpt_span
-        if span is None or (self._excerpt and self._excerpt[:2] == (settings, span)):
+        wanted = self._excerpt_wanted
+        if self._excerpt and self._excerpt[:2] == wanted:
             return False
-        run = self._runs.get(settings)
+        self._excerpt = None
+        if wanted is None or wanted[0] not in map(spatial_part, request.lanes.values()):
+            return False
+        (settings, span), run = wanted, self._runs.get(wanted[0])
         segments = [run.segments.get(index) for index in self._indices(settings, *span)]
         if None in segments:
             run.fetch(self._indices(settings, *span)[segments.index(None)], request.layers)
-        else:
-            self._excerpt = Excerpt(settings, span, run, [each for each in segments if each])
+        elif self._runs.decode_speech_towards(span[1]):
+            held, speech = [each for each in segments if each], self._runs.speech(span)
+            self._excerpt = Excerpt(settings, span, run, held, speech)
         return True
 
     def _goal(self, settings: Settings) -> Settings:
@@ -295,16 +338,21 @@ class FileEnhancement(Enhancement):
         self.progress = 1.0 if finished else min(seconds / max(self._session.duration, 1), 0.999)
         if finished or not self.looks_ahead:
             return False
-        self._serve(request, run, _Want(MAIN, index))
+        self._serve(request, [(run, [index])], [_Want(MAIN, index)])
         return True
 
     def _trim(self, request: EnhanceRequest) -> None:
         """Keep memory bounded by dropping what lies furthest from the view."""
-        self._runs.trim(request.lanes[MAIN], request.lanes.values(), self._span, self._excerpt_span)
+        lanes = request.lanes
+        self._runs.trim(lanes[MAIN], lanes.values(), self._span, self._excerpt_wanted)
         for lane in self._lanes.keys() - request.lanes.keys():
             del self._lanes[lane]
         start, end = self._span[0] - 30, self._span[1] + 30
         position, loop = self._session.position, self._session.loop
+        for pinned in (self._lanes.get(pin, {}) for pin in PINS):
+            for index, rendering in list(pinned.items()):
+                if rendering.sounds and not (request.contrasts and rendering.overlaps(start, end)):
+                    pinned[index] = rendering.bare()
         main = self._lanes.get(MAIN, {})
         for index, rendering in [item for item in main.items() if item[1].tiles]:
             if any(rendering.overlaps(at - 4, at + 8) for at in (position, loop[0] if loop else 0)):

@@ -92,7 +92,7 @@ class LiveEnhancement(Enhancement):
         self._others: dict[str, _Run] = {}
         self._learner = ThreadPoolExecutor(1, "bssgui learner")
         self._backlog: queue.SimpleQueue[tuple[Arrival, _Run, list[Progress]]] = queue.SimpleQueue()
-        self._strips = {layer: Strip() for layer in LAYERS}
+        self._strips = {layer: Strip() for layer in (*LAYERS, *PINS)}
         self._shown: dict[str, tuple[Shown, ...]] = {}
         self.start()
 
@@ -157,6 +157,10 @@ class LiveEnhancement(Enhancement):
         run.block.append(step)
         tiles = painter.step_tiles(run.block, request.layers)
         tiles["output"] = painter.tile(progress.output.spectra, step.paths.first_frame)
+        if "waveform" in request.layers:
+            first = step.paths.first_frame - run.framing.lag_frames
+            sounds = step.paths.microphone[:, 0], progress.output.audio[:, 0]
+            tiles["waveform"] = painter.waveform(*sounds, first)
         for layer, tile in tiles.items():
             self._strips[layer].append(tile)
 

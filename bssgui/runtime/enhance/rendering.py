@@ -47,28 +47,37 @@ class Rendering:
 
 def subtract(
     run: SegmentedRun, segment: Segment, settings: Settings
-) -> tuple[Subtracted, list[Block], slice]:
-    """The output and blocks that a run from the start gives, and which samples are its own."""
+) -> tuple[Subtracted, list[Block]]:
+    """The output and blocks that a run from the start gives."""
     framing, paths = run.framing, segment.paths
     output = Subtractor(framing, run.n_streams).push(paths, settings)
     meter, energies = Meter(framing, run.positions), measure(paths, output)
     meter.push(energies, None)
     nothing = Energies(energies.true[:0], energies.estimated[:0])
     blocks = [block for end in segment.block_ends for block in meter.push(nothing, end)]
-    lag = framing.lag_frames * framing.hop
-    return output, blocks, slice(lag, lag + run.decoded.n_samples - paths.first_frame * framing.hop)
+    return output, blocks
+
+
+def own_samples(run: SegmentedRun, segment: Segment) -> slice:
+    """Those of a segment's waveforms that belong to it, and to the recording."""
+    lag = run.framing.lag_frames * run.framing.hop
+    return slice(lag, lag + run.decoded.n_samples - segment.paths.first_frame * run.framing.hop)
 
 
 def render(
     run: SegmentedRun, segment: Segment, settings: Settings, layers: Collection[str], audible: bool
 ) -> Rendering:
     framing, paths = run.framing, segment.paths
-    output, blocks, own = subtract(run, segment, settings)
-    tiles = {layer: segment.tiles[layer] for layer in layers}
+    (output, blocks), own = subtract(run, segment, settings), own_samples(run, segment)
+    tiles = {layer: segment.tiles.get(layer, []) for layer in layers}
     if "output" in layers:
         spectra = output.spectra[: segment.n_frames]
         tiles["output"] = [run.painter.tile(spectra, paths.first_frame)]
     cleaned = output.audio[own, 0]
+    if "waveform" in layers:
+        tiles["waveform"] = [
+            run.painter.waveform(paths.microphone[own, 0], cleaned, paths.first_frame)
+        ]
     sounds = Sounds(framing).push(paths, output) if audible else {}
     return Rendering(
         settings,

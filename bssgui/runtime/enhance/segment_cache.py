@@ -7,10 +7,11 @@ import time
 from collections.abc import Collection
 
 from bssgui.core.enhance.settings import Settings
-from bssgui.runtime.enhance.segments import SegmentedRun
+from bssgui.runtime.enhance.segments import SegmentedRun, Speech
 from bssgui.runtime.enhance.stage import make_splitter
 from bssgui.runtime.enhance.views import spatial_part
 from bssgui.runtime.session.file import FileSession
+from bssgui.runtime.tuning.measures import Known
 
 CACHE_BYTES = 330 << 20
 _LONG_SECONDS = 600
@@ -38,8 +39,32 @@ class SegmentCache:
             self._runs[key] = SegmentedRun(splitter, decoded, session.duration)
         return self._runs[key]
 
+    def decode_speech_towards(self, seconds: float) -> bool:
+        """Take a step towards what `speech` needs. True once that is there."""
+        session = self._session
+        if session.known < Known.CLEAN:
+            return True
+        decoded = session.decoded(session.microphones, session.rate)
+        return decoded.decode_towards(round(seconds * session.rate))
+
+    def speech(self, span: Span) -> Speech | None:
+        session = self._session
+        if session.known < Known.CLEAN:
+            return None
+        start, end = (round(seconds * session.rate) for seconds in span)
+        streams = session.decoded(session.microphones, session.rate).read(start, end)
+        if clean := session.recording.clean:
+            spoken = clean.audio[start:end][: len(streams)]
+        else:
+            spoken = streams[:, len(session.microphones.channels)].copy()
+        return Speech(streams[:, 0].copy(), spoken, session.rate)
+
     def trim(
-        self, heard: Settings, lanes: Collection[Settings], view: Span, excerpt: Span | None
+        self,
+        heard: Settings,
+        lanes: Collection[Settings],
+        view: Span,
+        excerpt: tuple[Settings, Span] | None,
     ) -> None:
         """Drop old runs, and then the segments furthest from the view, but never the excerpt."""
         runs, main, in_use = self._runs, spatial_part(heard), set(map(spatial_part, lanes))
@@ -52,12 +77,13 @@ class SegmentCache:
         held = sum(each.n_bytes for run in runs.values() for each in run.segments.values())
         if held <= budget:
             return
+        kept, (first, last) = excerpt or (None, view)
         far: list[tuple[float, int, SegmentedRun]] = []
         for key, run in runs.items():
             handicap = 0 if key == main else 30 if key in in_use else 600
             for index in run.segments:
                 seconds = run.first_sample(index) / run.framing.rate
-                if not (key == main and excerpt and excerpt[0] - 4 <= seconds <= excerpt[1]):
+                if not (key == kept and first - 4 <= seconds <= last):
                     away = max(view[0] - seconds, seconds - view[1], 0)
                     far.append((away + handicap, index, run))
         for _, index, run in sorted(far, key=lambda each: -each[0]):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
-from math import inf
+from math import ceil, inf
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,8 @@ from bssgui.runtime.inputs.decode_cache import DecodeCache
 from bssgui.runtime.session.tiles import Tile
 
 _SEGMENT_SECONDS = 3
+LATE_LAYERS = frozenset(("output", "waveform"))
+"""α and β change these, so segments do not hold them."""
 _CHECKPOINTS_MEGABYTES = 40
 
 
@@ -65,6 +67,14 @@ def _unknown_shares(paths: Paths) -> NoiseShares:
     return NoiseShares(np.full_like(ratio, np.nan), np.full((len(ratio), 4), np.nan))
 
 
+class Speech(NamedTuple):
+    """A stretch of microphone 1 and its clean speech, at the recording's own rate."""
+
+    heard: np.ndarray
+    clean: np.ndarray
+    rate: int
+
+
 class Excerpt(NamedTuple):
     """The segments that cover `span`, made with these spatial settings."""
 
@@ -72,6 +82,7 @@ class Excerpt(NamedTuple):
     span: tuple[float, float]
     run: "SegmentedRun"
     segments: list[Segment]
+    speech: Speech | None
 
 
 @dataclass
@@ -97,6 +108,9 @@ class SegmentedRun:
         """Known once the end has been reached."""
         self._blocks_each = max(round(_SEGMENT_SECONDS / splitter.method.block_seconds), 1)
         self._seconds_each = self._blocks_each * splitter.method.block_seconds
+        self.run_in = ceil(splitter.method.settings.row.run_in_seconds / self._seconds_each)
+        """The segments that a draft hears before its first."""
+        self.is_draft, self._first = False, 0
         self._block_start = splitter.block_start
         self._cursor: _Cursor | None = None
         self._checkpoints = [_Cursor(0, splitter, [])]
@@ -113,7 +127,7 @@ class SegmentedRun:
         return index if self.n_segments is None else min(index, self.n_segments - 1)
 
     def holds(self, index: int, layers: Collection[str]) -> bool:
-        return index in self.segments and self.segments[index].layers.issuperset(layers)
+        return index in self.segments and {*layers} <= self.segments[index].layers | LATE_LAYERS
 
     def steps_to(self, index: int) -> float:
         """How many segments must be run before this one. Infinite if the run starts later."""
@@ -122,11 +136,11 @@ class SegmentedRun:
         return 0 if index in self.segments else min(behind, default=inf)
 
     def joined_at(self, index: int) -> "SegmentedRun":
-        """A run that knows nothing of what came before this segment."""
-        splitter = deepcopy(self._checkpoints[0].splitter)
-        splitter.start_at(index * self._blocks_each)
+        """A draft from this segment on, which knows only its run-in of what came before."""
+        splitter, start = deepcopy(self._checkpoints[0].splitter), max(index - self.run_in, 0)
+        splitter.start_at(start * self._blocks_each)
         run = SegmentedRun(splitter, self.decoded, 0)
-        run._checkpoints[0].index = index
+        run._checkpoints[0].index, run._first, run.is_draft = start, index, True
         return run
 
     def fetch(self, index: int, layers: Collection[str]) -> None:
@@ -150,7 +164,8 @@ class SegmentedRun:
         if self.decoded.n_samples < stop:
             steps.append(cursor.splitter.finish())
             self.n_segments, self._cursor = cursor.index + 1, None
-        self.segments[cursor.index] = self._segment(steps, layers)
+        if cursor.index >= self._first:
+            self.segments[cursor.index] = self._segment(steps, layers)
         cursor.index, cursor.begun = cursor.index + 1, steps[-1:]
         if self._cursor and cursor.index >= self._checkpoints[-1].index + self._checkpoint_every:
             self._checkpoints.append(deepcopy(cursor))

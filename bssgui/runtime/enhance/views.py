@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,8 +13,11 @@ from bssgui.core.enhance.methods import METHODS
 from bssgui.core.enhance.records import Block
 from bssgui.core.enhance.settings import Settings
 from bssgui.core.errors import InputError
+from bssgui.core.tuning.activity import Span
 from bssgui.runtime.jobs.threads import Activity, Notices, Worker
+from bssgui.runtime.session.display import Display
 from bssgui.runtime.session.tiles import Tile
+from bssgui.runtime.sets.pairing import Folders
 
 if TYPE_CHECKING:
     from bssgui.core.stft import Framing
@@ -23,6 +27,7 @@ MAIN = "main"
 PINS = ("A", "B")
 
 LAYERS = {
+    "waveform": "Waveform",
     "input": "Input",
     "mask": "Speech mask",
     "noise": "Noise estimate",
@@ -48,6 +53,18 @@ class EnhanceRequest:
     layers: frozenset[str] = frozenset(("input", "mask", "output"))
     match_loudness_to: str | None = None
     """A lane whose loudness the output is played at."""
+    side_by_side: bool = False
+    """Whether the outputs of both pins are drawn, as layers with the pins' names."""
+
+    @property
+    def contrasts(self) -> bool:
+        return self.side_by_side and self.lanes.keys() >= {*PINS}
+
+    @property
+    def users(self) -> dict[str, Settings]:
+        """The settings that the user chose, by name: the pins, and those heard if they are none."""
+        pins = {name: settings for name, settings in self.lanes.items() if name in PINS}
+        return pins if self.lanes[MAIN] in pins.values() else {"mine": self.lanes[MAIN], **pins}
 
 
 @dataclass(frozen=True)
@@ -60,18 +77,39 @@ class EnhanceState:
     """The K_th that was last used on each scale of scores."""
     layers: tuple[str, ...] = tuple(sorted(EnhanceRequest.layers))
     workbench: bool = False
+    side_by_side: bool = False
+    display: Display = field(default_factory=Display)
+    marks: tuple[Span, ...] | None = None
+    """The speech in the workspace's source, as the user marked it."""
+    set: Folders | None = None
+    set_marks: tuple[tuple[Path, tuple[Span, ...]], ...] = ()
+    """The same for other files."""
 
     def __post_init__(self) -> None:
         if unknown := (self.pins.keys() - PINS) | ({*self.layers} - LAYERS.keys()):
             raise InputError(f"There is no pin or plot {min(unknown)!r}.")
         for threshold in self.thresholds.values():
             Settings(kurtosis_threshold=threshold)
+        for spans in (self.marks or (), *(spans for _, spans in self.set_marks)):
+            if not all(0 <= start < end < 1e9 for start, end in spans):
+                raise InputError("A mark must start at 0 s or later, and before it ends.")
 
 
 @lru_cache(maxsize=64)
 def spatial_part(settings: Settings) -> Settings:
     """Settings that differ only in α and β learn the same."""
     return replace(settings, oversubtraction=Settings.oversubtraction, floor=Settings.floor)
+
+
+def summary(settings: Settings) -> str:
+    """K_th, α and β, and whatever else the method reads that is not at its default."""
+    threshold = settings.kurtosis_threshold
+    parts = [settings.method, f"K_th {'auto' if threshold is None else f'{threshold:g}'}"]
+    parts += [f"α {settings.oversubtraction:g}", f"β {settings.floor:g}"]
+    for name in ("processing_rate", *settings.row.settings):
+        if (value := getattr(settings, name)) != getattr(Settings, name):
+            parts.append(name.replace("_", " ") + f" {value}" * (value is not True))
+    return ", ".join(parts)
 
 
 def comparisons(settings: Settings) -> dict[str, Settings]:

@@ -15,8 +15,17 @@ from bssgui.audio.limits import MAX_CHANNELS, check_limits
 from bssgui.core.errors import InputError
 from bssgui.core.settings import whole_number
 from bssgui.core.stage import Stage
+from bssgui.runtime.inputs.clean import (
+    MOST_SAMPLES,
+    Aligned,
+    check_length,
+    gathered,
+    read_aligned,
+    speech_part,
+)
 from bssgui.runtime.inputs.microphones import Microphones, Wiring, choose_microphones
 from bssgui.runtime.inputs.shared_pass import Chunks, SharedPass
+from bssgui.runtime.tuning.measures import Known
 
 OPENING_SECONDS = 10
 SHORTEST_SECONDS = 0.1
@@ -39,12 +48,18 @@ class Recording(ABC):
     positions: np.ndarray | None = None
     talkers: Sequence[np.ndarray | Path] = ()
     """Each talker alone, as the microphones heard it, if they are known apart."""
+    clean: Aligned | None = None
+    """Speech that came without its noise, once `microphones` has found it in the recording."""
     messages: Sequence[str] = ()
     """What was wrong with the audio, once `chunks` has run to its end."""
 
     @property
     def duration(self) -> float | None:
         return None if self.n_samples is None else self.n_samples / self.rate
+
+    @property
+    def known(self) -> Known:
+        return Known.PARTS if self.n_streams > 1 else Known.CLEAN if self.clean else Known.NOTHING
 
     @abstractmethod
     def chunks(self) -> Chunks:
@@ -149,9 +164,14 @@ class MemoryRecording(Recording):
 
 
 class FileRecording(Recording):
-    """One file, or one mono file per microphone, with optional speech and noise references."""
+    """One file, or one mono file per microphone, with optional references.
+
+    Speech that comes with its noise must match the recording. Alone, it may have any rate, level,
+    channels and small delay.
+    """
 
     _shared: SharedPass | None = None
+    _speech_part: np.ndarray | None = None
 
     def __init__(
         self,
@@ -160,11 +180,12 @@ class FileRecording(Recording):
         noise: Path | None = None,
         talkers: Sequence[Path] = (),
     ) -> None:
-        if (speech is None) != (noise is None):
+        if noise and not speech:
             raise InputError("True NRR needs both the speech and the noise.")
-        references = [path for path in (speech, noise) if path is not None]
+        references = [speech, noise] if speech and noise else []
+        self._speech_alone = None if noise else speech
         self._files = [list(paths), *([path] for path in references)]
-        self.paths, self.talkers = (*paths, *references, *talkers), talkers
+        self.paths, self.talkers = (*paths, *filter(None, [speech, noise]), *talkers), talkers
         self.name = paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
         self.n_streams = len(self._files)
         self.state = FileState(self.paths)
@@ -176,6 +197,9 @@ class FileRecording(Recording):
                 f"{paths[0]} is only {self.n_samples} samples long; "
                 f"at least {SHORTEST_SECONDS:g} s is needed."
             )
+        if self._speech_alone:
+            check_length(paths[0], self.n_samples, self.rate)
+            AudioReader(self._speech_alone).close()
         for path in (*references, *talkers):
             with AudioReader(path) as reader:
                 if (reader.rate, reader.n_channels) != (self.rate, self.n_channels):
@@ -196,7 +220,29 @@ class FileRecording(Recording):
 
     def chunks(self) -> Chunks:
         self.state.check()
-        yield from shared.chunks() if (shared := self._shared) else self._decode()
+        chunks = shared.chunks() if (shared := self._shared) else self._decode()
+        with closing(chunks):
+            speech = self._speech_part
+            yield from chunks if speech is None else _with_parts(chunks, speech)
+
+    def microphones(self, wiring: Wiring) -> Microphones:
+        microphones = super().microphones(wiring)
+        if self._speech_alone and not self.clean:
+            self._find_speech(self._speech_alone, microphones)
+        return microphones
+
+    def _find_speech(self, path: Path, microphones: Microphones) -> None:
+        """If the recording is this speech plus noise, the two become its streams."""
+        first = microphones.channels[0]
+        every = (self.n_samples or MOST_SAMPLES) * self.n_channels <= MOST_SAMPLES // 2
+        kept = slice(None) if every else slice(first, first + 1)
+        mixture = gathered(self.name, (chunk[:, 0, kept] for chunk in self.chunks()), self.rate)
+        heard = np.ascontiguousarray(mixture[:, first if every else 0])
+        clean = read_aligned(path, heard, self.rate, self.n_channels, first, every_channel=every)
+        if every and clean.channels is not None:
+            self._speech_part = speech_part(clean.channels, mixture, microphones.working)
+            self.n_streams = 1 if self._speech_part is None else 3
+        self.clean = replace(clean, channels=None)
 
     def _decode(self) -> Chunks:
         with ExitStack() as stack:
@@ -207,6 +253,13 @@ class FileRecording(Recording):
                 yield stack_streams([chunk, *(each.take(len(chunk)) for each in followers)])
             self.state.check()
             self.messages = [message for reader in readers for message in reader.messages]
+
+
+def _with_parts(chunks: Chunks, speech: np.ndarray) -> Chunks:
+    for chunk in chunks:
+        mixture, (spoken, speech) = chunk[:, 0], np.split(speech, [len(chunk)])
+        spoken = np.pad(spoken, ((0, len(chunk) - len(spoken)), (0, 0)))  # A take may have grown.
+        yield stack_streams([mixture, spoken, mixture - spoken])
 
 
 class _Follower:

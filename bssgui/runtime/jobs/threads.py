@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -47,6 +47,8 @@ class Notices:
 
     def __init__(self) -> None:
         self._waiting: deque[Notice] = deque()
+        self.stale: Collection[str] = ()
+        """Texts that the user has just read, and that are not passed on again."""
 
     def tell(self, *texts: str) -> None:
         self._waiting.extend(map(Notice, texts))
@@ -65,7 +67,8 @@ class Notices:
         self.fail(f"Unexpected error, written to the log: {type(error).__name__}: {error}")
 
     def take(self) -> list[Notice]:
-        return [self._waiting.popleft() for _ in range(len(self._waiting))]
+        taken = [self._waiting.popleft() for _ in range(len(self._waiting))]
+        return [notice for notice in taken if notice.text not in self.stale]
 
 
 class Worker(threading.Thread):

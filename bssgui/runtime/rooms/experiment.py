@@ -1,6 +1,6 @@
 """The experiment in section 5 of Fujihara et al., for every method."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -50,13 +50,16 @@ def run_experiment(
     methods: Sequence[str] = tuple(METHODS),
     progress: Callable[[float], None] = lambda fraction: None,
     n_processes: int | None = None,
+    own: Mapping[str, Settings] | None = None,
 ) -> Results:
     """`speech` and `noise` default to the sample data. `progress` may raise to cancel.
+
+    The user's `own` settings run beside the methods, under names that no method has.
 
     It starts processes, so a script must call it under `if __name__ == "__main__"`.
     """
     conditions = conditions or Conditions()
-    settings = [paper_settings(method) for method in dict.fromkeys(methods)]
+    settings = {method: paper_settings(method) for method in methods} | dict(own or {})
     voices, notes = load_talkers(speech)
     noises = load_noises(noise)
     trials = plan_trials(list(voices), list(noises))[: conditions.pairs]
@@ -66,7 +69,7 @@ def run_experiment(
         dry = [
             np.roll(voices[name], -n * TURN_SECONDS * RATE) for n, name in enumerate(trial.talkers)
         ]
-        jobs.append((conditions.layout(number), dry, noises[trial.noise], settings))
+        jobs.append((conditions.layout(number), dry, noises[trial.noise], [*settings.values()]))
     values = np.stack(run_in_processes(_run_trial, jobs, progress, n_processes), axis=1)
     return Results(conditions, settings, trials, values, speech is None, notes)
 
@@ -74,13 +77,10 @@ def run_experiment(
 def _run_trial(
     layout: Layout, dry: list[np.ndarray], noise: np.ndarray, settings: list[Settings]
 ) -> np.ndarray:
-    from threadpoolctl import threadpool_limits
-
     from bssgui.scenes.room import simulate
 
-    with threadpool_limits(1):  # Every core already has a process.
-        scene = simulate(layout, {str(n): voice for n, voice in enumerate(dry)}, noise, RATE)
-        return np.stack([measure_turns(scene, each) for each in settings])
+    scene = simulate(layout, {str(n): voice for n, voice in enumerate(dry)}, noise, RATE)
+    return np.stack([measure_turns(scene, each) for each in settings])
 
 
 def measure_turns(scene: "Scene", settings: Settings) -> np.ndarray:

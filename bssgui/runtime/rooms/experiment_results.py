@@ -1,7 +1,5 @@
 """What the paper's experiment measured, as tables and files."""
 
-import csv
-import io
 import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -15,6 +13,7 @@ from bssgui.runtime.storage.documents import (
     save_document,
     settings_to_fields,
 )
+from bssgui.runtime.storage.tables import csv_text
 from bssgui.scenes.paper import N_PERIODS, PERIOD_SECONDS, Conditions
 
 MEASURES = {
@@ -58,7 +57,8 @@ class Results:
     """`values` is `(method, trial, turn, period, measure)` in dB, with NaN for undefined."""
 
     conditions: Conditions
-    settings: list[Settings]
+    settings: dict[str, Settings]
+    """By name: a method's for the paper's settings, and any other for the user's own."""
     trials: list[Trial]
     values: np.ndarray
     synthetic: bool
@@ -66,7 +66,7 @@ class Results:
 
     @property
     def methods(self) -> list[str]:
-        return [settings.method for settings in self.settings]
+        return list(self.settings)
 
     def of(self, method: str, measure: str) -> np.ndarray:
         """`(trial, turn, period)`."""
@@ -139,15 +139,12 @@ class Results:
         document, table_file, summary = (folder / name for name in RESULT_FILES)
         contents = {
             "conditions": asdict(self.conditions),
-            "settings": [settings_to_fields(settings) for settings in self.settings],
+            "methods": self.methods,
+            "settings": [settings_to_fields(settings) for settings in self.settings.values()],
             "pairs": [trial._asdict() for trial in self.trials],
             "notes": self.notes,
             "periods": periods,
         }
         save_document(document, "experiment", contents)
-        table = io.StringIO()
-        writer = csv.DictWriter(table, list(periods[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(periods)
-        write_text(table_file, table.getvalue())
+        write_text(table_file, csv_text(periods[0], (each.values() for each in periods)))
         write_text(summary, f"<!-- {mark()} -->\n{self.summary()}")

@@ -16,6 +16,7 @@ from bssgui.runtime.session.consumers import Consumer
 from bssgui.runtime.session.monitor import Monitor
 from bssgui.runtime.session.replay import Replay
 from bssgui.runtime.session.tiles import Tile
+from bssgui.runtime.tuning.measures import Known
 
 FADE_SECONDS = 0.01
 
@@ -40,8 +41,10 @@ class Session(Worker, ABC):
     rate: int
     n_channels: int
     microphones: Microphones
-    has_references = False
-    """Whether the speech and the noise are known apart, so that NRR is true."""
+    known = Known.NOTHING
+    """What its references tell."""
+    spoken: Sequence[tuple[float, float]] | None = None
+    """When somebody talks, if clean speech tells that."""
     n_talkers = 0
     """How many are known apart."""
     preview: Sequence[Tile] = ()

@@ -11,6 +11,7 @@ import numpy as np
 from bssgui.audio.file_state import Stamp, stamp
 from bssgui.audio.jitter_buffer import PACED
 from bssgui.core.stage import Stage
+from bssgui.core.tuning.activity import spoken_spans
 from bssgui.runtime.inputs.decode_cache import DecodeCache
 from bssgui.runtime.inputs.microphones import Microphones, Wiring
 from bssgui.runtime.inputs.recording import Recording
@@ -19,6 +20,7 @@ from bssgui.runtime.jobs.threads import Notices
 from bssgui.runtime.session.base import FADE_SECONDS, Session, crossfade
 from bssgui.runtime.session.monitor import Monitor
 from bssgui.runtime.session.tiles import WaveformPainter
+from bssgui.runtime.tuning.measures import OF_EXCERPTS, allowance
 
 _PIECE_SECONDS = 0.02
 _QUEUE_SECONDS = 0.05
@@ -153,8 +155,13 @@ class FileSession(Session):
         recording = self.recording
         self.source_name, self.rate = recording.name, recording.rate
         self.n_channels = recording.n_channels
-        self.has_references, self.n_talkers = recording.n_streams > 1, len(recording.talkers)
         self.microphones = recording.microphones(self.wiring)
+        self.known, self.n_talkers = recording.known, len(recording.talkers)
+        if clean := recording.clean:
+            self.spoken = spoken_spans(clean.audio, self.rate)
+            self.tell_once(*clean.messages)
+            for text in (*clean.account, allowance(self.known, OF_EXCERPTS)):
+                self.notices.done(text)
         rate = min(self.rate, _PLAIN_RATE)
         every = Microphones(tuple(range(self.n_channels)))
         self._plain = self._decoded[None] = self._cache(every, 1, rate, stages=())

@@ -12,7 +12,7 @@ LOWEST_DB = -180.0
 DB_PER_STEP = 0.75
 HISTORY_SECONDS = 300
 _MOST_ROWS = 256
-_LIVE_COLUMNS = 64
+_LIVE_SECONDS = 1.0
 _SPEECH_TOP_HZ = 8000
 
 
@@ -103,7 +103,7 @@ class Strip:
         last = tiles[-1] if tiles else None
         if (
             last is not None
-            and len(last.pixels) < _LIVE_COLUMNS
+            and last.end - last.start < _LIVE_SECONDS
             and abs(last.end - tile.start) < 1e-6
             and (last.top_hz, last.pixels.shape[1]) == (tile.top_hz, tile.pixels.shape[1])
         ):

@@ -1,7 +1,7 @@
 """Readable JSON files with a kind and a format version: presets, workspaces, scenes, reports."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -121,3 +121,13 @@ def load_preset(path: PathLike) -> Settings:
     for key in ("tabs", "enhance") if "tabs" in stored else ():
         stored = stored[key] if isinstance(stored.get(key), dict) else {}
     return settings_from_fields(stored.get("settings"), path)
+
+
+def named_presets(paths: Sequence[Path], taken: Collection[str] = ()) -> dict[str, Settings]:
+    """By their file names without extension, or by their paths where that would be ambiguous."""
+    paths = list(dict.fromkeys(paths))
+    stems = [*taken, *(path.stem for path in paths)]
+    return {
+        path.stem if stems.count(path.stem) == 1 else path.as_posix(): load_preset(path)
+        for path in paths
+    }

@@ -1,4 +1,4 @@
-"""The figures of one setting of α and β on an excerpt. Undefined ones are NaN."""
+"""The figures of settings on an excerpt. Undefined ones are NaN."""
 
 from collections.abc import Collection, Sequence
 
@@ -9,72 +9,97 @@ from bssgui.core.enhance.records import Block
 from bssgui.core.enhance.settings import Settings
 from bssgui.core.enhance.spatial import Paths
 from bssgui.core.enhance.subtraction import Subtracted
-from bssgui.core.metrics import si_sdr
 from bssgui.core.spectra import power
-from bssgui.core.stft import Analyser, Framing
-from bssgui.runtime.enhance.rendering import subtract
+from bssgui.core.tuning.alignment import delayed
+from bssgui.runtime.enhance.rendering import own_samples, subtract
 from bssgui.runtime.enhance.segments import Excerpt
+from bssgui.runtime.tuning.judge import Judge, MusicalNoise, mean_of_known
+from bssgui.runtime.tuning.measures import AGAINST_CLEAN, Figures
 
-_STOI_RATE = 10000
-_LEAST_STOI_SPEECH_SECONDS = 1.5
+_LOWEST_SDR_DB = -18.0
 _CLEARLY_SPEECH = 3.0  # Times the mean noise power, which noise alone passes in 5 % of bins.
 _EDGE_SECONDS = 0.4
 """How much of a pause may still hold the turn before or after it."""
 
 
-def measure_excerpt(
-    excerpt: Excerpt, settings: Settings, names: Collection[str]
-) -> dict[str, float]:
-    """The measures in `names`, and any that come free with them."""
-    run, (start, end) = excerpt.run, excerpt.span
-    framing = run.framing
-    blocks: list[Block] = []
-    heard, cleaned, errors = [], [], np.zeros(2)
-    for segment in excerpt.segments:
-        output, own_blocks, own = subtract(run, segment, settings)
-        inside = [block for block in own_blocks if block.end > start and block.start < end]
-        blocks += inside
-        heard.append(segment.paths.microphone[own])
-        cleaned.append(output.audio[own])
-        for block in inside if "sdr_estimate" in names else ():
-            edges = (round(time / framing.frame_seconds) for time in (block.start, block.end))
-            frames = slice(*(edge - segment.paths.first_frame for edge in edges))
-            errors += np.nan_to_num(_estimated_error(segment.paths, output, frames, block.voiced))
-    origin = excerpt.segments[0].paths.first_frame * framing.frame_seconds
-    span = slice(*(max(round((time - origin) * framing.rate), 0) for time in (start, end)))
-    before, after = np.concatenate(heard)[span], np.concatenate(cleaned)[span]
+class Examiner:
+    """Against clean speech it measures at the recording's own rate, so that methods compare."""
 
-    figures = {
-        name: _mean([getattr(block, name) for block in blocks])
-        for name in ("nrr", "nrr_estimate", "speech_distortion")
-    }
-    has_speech = np.isfinite(figures["nrr"])
-    if run.n_streams > 1:
-        figures["si_sdr"] = si_sdr(after[:, 0], before[:, 1]) if has_speech else np.nan
-    if "stoi" in names:
-        figures["stoi"] = _stoi(before[:, 1], after[:, 0], framing.rate) if has_speech else np.nan
-    if "sdr_estimate" in names:
-        figures["sdr_estimate"] = 10 * np.log10(errors[0] / errors[1]) if errors.all() else np.nan
-    if "kurtosis_ratio" in names:
-        pauses = _pauses(blocks, start + np.arange(len(before)) / framing.rate, run.n_streams > 1)
-        figures["kurtosis_ratio"] = kurtosis_ratio(before[:, -1], after[:, -1], pauses, framing)
-    return figures
+    def __init__(self, excerpt: Excerpt) -> None:
+        self.excerpt = excerpt
+        speech = excerpt.speech
+        self._judge = speech and Judge(speech.heard, speech.rate, speech.clean)
+        # A stretch may hold only a turn's echo, or a headset's hiss.
+        judge = self._judge
+        self._has_speech = bool(
+            judge and judge.figures(judge.heard, ["sdr"])["sdr"] > _LOWEST_SDR_DB
+        )
+        self._before = self._in_span([segment.paths.microphone for segment in excerpt.segments])
+        self._musical_noise: MusicalNoise | None = None
 
+    def figures(self, settings: Settings | None, names: Collection[str]) -> Figures:
+        """The measures in `names`, and any that come free. Settings of None mean the input."""
+        if settings is None:
+            figures = dict.fromkeys(names, np.nan) | {"kurtosis_ratio": 1.0}
+            return figures | (self._judged(self._judge.heard, names) if self._judge else {})
+        run, (start, end) = self.excerpt.run, self.excerpt.span
+        blocks: list[Block] = []
+        cleaned, errors = [], np.zeros(2)
+        for segment in self.excerpt.segments:
+            output, own_blocks = subtract(run, segment, settings)
+            inside = [block for block in own_blocks if block.end > start and block.start < end]
+            blocks += inside
+            cleaned.append(output.audio)
+            for block in inside if "sdr_estimate" in names else ():
+                edges = (round(at / run.framing.frame_seconds) for at in (block.start, block.end))
+                frames = slice(*(edge - segment.paths.first_frame for edge in edges))
+                error = _estimated_error(segment.paths, output, frames, block.voiced)
+                errors += np.nan_to_num(error)
+        after = self._in_span(cleaned)
+        figures = {
+            name: mean_of_known(getattr(block, name) for block in blocks)
+            for name in ("nrr", "nrr_estimate", "speech_distortion")
+        }
+        if self._judge and not {*names}.isdisjoint(AGAINST_CLEAN):
+            at_own_rate = resample(after[:, 0], run.framing.rate, self._judge.rate)
+            figures |= self._judged(delayed(at_own_rate, 0, len(self._judge.heard)), names)
+        if "sdr_estimate" in names:
+            is_known = errors.all()
+            figures["sdr_estimate"] = 10 * np.log10(errors[0] / errors[1]) if is_known else np.nan
+        if "kurtosis_ratio" in names:
+            figures["kurtosis_ratio"] = self._noise_judge(blocks).of(after[:, -1])
+        return figures
 
-def _mean(values: Sequence[float | None]) -> float:
-    known = [value for value in values if value is not None]
-    return float(np.mean(known)) if known else np.nan
+    def _judged(self, audio: np.ndarray, names: Collection[str]) -> Figures:
+        wanted = [name for name in names if name in AGAINST_CLEAN]
+        if not (self._judge and self._has_speech):
+            return dict.fromkeys(wanted, np.nan)
+        return self._judge.figures(audio, wanted)
 
+    def _in_span(self, pieces: Sequence[np.ndarray]) -> np.ndarray:
+        """A piece for each segment, joined and cut to the excerpt."""
+        run, segments = self.excerpt.run, self.excerpt.segments
+        own = [piece[own_samples(run, each)] for piece, each in zip(pieces, segments, strict=True)]
+        origin = segments[0].paths.first_frame * run.framing.hop
+        edges = (max(round(time * run.framing.rate) - origin, 0) for time in self.excerpt.span)
+        return np.concatenate(own)[slice(*edges)]
 
-def _stoi(speech: np.ndarray, output: np.ndarray, rate: int) -> float:
-    from pystoi import stoi
-
-    # STOI drops the quiet frames, and is undefined if too few are left.
-    frames = np.square(speech[: len(speech) // 256 * 256]).reshape(-1, 256).sum(axis=1)
-    loud = np.count_nonzero(frames > 1e-4 * frames.max(initial=0))
-    if loud * 256 < _LEAST_STOI_SPEECH_SECONDS * rate:
-        return np.nan
-    return float(stoi(*(resample(x, rate, _STOI_RATE) for x in (speech, output)), _STOI_RATE))
+    def _noise_judge(self, blocks: Sequence[Block]) -> MusicalNoise:
+        """α and β do not move the pauses."""
+        if self._musical_noise is None:
+            run, start = self.excerpt.run, self.excerpt.span[0]
+            if self._judge:
+                spoken = [(start + a, start + b) for a, b in self._judge.marks or ()]
+                spoken *= self._has_speech
+            else:
+                spoken = [(block.start, block.end) for block in blocks if block.voiced]
+            times = start + np.arange(len(self._before)) / run.framing.rate
+            pauses = np.ones(len(times), bool)
+            for begin, end in spoken:
+                edges = begin - _EDGE_SECONDS, end + _EDGE_SECONDS
+                pauses[slice(*np.searchsorted(times, edges))] = False
+            self._musical_noise = MusicalNoise(self._before[:, -1], pauses, run.framing.rate)
+        return self._musical_noise
 
 
 def _estimated_error(
@@ -87,28 +112,3 @@ def _estimated_error(
     speech = (voiced & (heard > _CLEARLY_SPEECH * expected)) * (heard - expected)
     noise, gain = heard - speech, output.gain[frames]
     return speech.sum(), ((1 - gain) ** 2 * speech + gain**2 * noise).sum()
-
-
-def _pauses(blocks: Sequence[Block], times: np.ndarray, has_references: bool) -> np.ndarray:
-    quiet = np.ones(len(times), bool)
-    for block in blocks:
-        if block.nrr is not None if has_references else block.voiced:
-            edges = block.start - _EDGE_SECONDS, block.end + _EDGE_SECONDS
-            quiet[slice(*np.searchsorted(times, edges))] = False
-    return quiet
-
-
-def kurtosis_ratio(
-    before: np.ndarray, after: np.ndarray, pauses: np.ndarray, framing: Framing
-) -> float:
-    """Kurtosis of the spectral power in `pauses`, after over before: a geometric mean of bins."""
-    if np.count_nonzero(pauses) < framing.rate / 2:
-        return np.nan
-    spectra = Analyser(framing, 2).push(np.column_stack([before, after]))
-    in_pause = pauses[framing.hop - 1 :: framing.hop].copy()
-    in_pause[: framing.n_fft // framing.hop] = False
-    squares = power(spectra[in_pause]).astype(float) ** 2
-    with np.errstate(divide="ignore", invalid="ignore"):
-        kurtosis = (squares**2).sum(axis=0) / squares.sum(axis=0) ** 2
-        ratios = np.log(kurtosis[1] / kurtosis[0])
-    return float(np.exp(_mean(ratios[np.isfinite(ratios)].tolist())))

@@ -1,132 +1,141 @@
 """What α and β gain and what they cost, measured on an excerpt."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
 from bssgui.core.enhance.settings import Settings
+from bssgui.core.tuning.activity import Span
+from bssgui.runtime.enhance.views import Enhancement, spatial_part
 from bssgui.runtime.jobs.threads import Notices, Worker
+from bssgui.runtime.tuning.measures import MEASURES, OF_EXCERPTS, Figures, Known, measures_for
 
 if TYPE_CHECKING:
-    from bssgui.runtime.enhance.segments import Excerpt
+    from bssgui.runtime.tuning.quality import Examiner
 
 ALPHAS = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 10.0)
 BETAS = (0.0, 0.03, 0.06, 0.1, 0.2, 0.3, 0.5)
+_MOST_KEPT = 20_000
+_WAIT_SECONDS = 0.02
 
 
-class Measure(NamedTuple):
-    label: str
-    unit: str
-    higher_is_better: bool
-    needs_references: bool | None
-    """False for the estimates, which stand in only where there are no references."""
-    help: str
-
-    def text(self, value: float) -> str:
-        if not np.isfinite(value):
-            return "needs a pause" if self.needs_references is None else "needs speech"
-        forms = {"dB": "{:.1f} dB", "kurtosis ratio": "{:.2f}×"}
-        return forms.get(self.unit, "{:.2f}").format(value).replace("-", "−")
+def grid_of(
+    settings: Settings, alphas: Sequence[float] = ALPHAS, betas: Sequence[float] = BETAS
+) -> list[Settings]:
+    return [replace(settings, oversubtraction=a, floor=b) for a, b in product(alphas, betas)]
 
 
-MEASURES = {
-    "si_sdr": Measure("SI-SDR", "dB", True, True, "The speech against all noise and damage."),
-    "stoi": Measure("STOI", "0 to 1", True, True, "Predicted intelligibility."),
-    "sdr_estimate": Measure(
-        "SDR (estimate)", "dB", True, False,
-        "The speech against noise and damage, judged from the noise heard between turns.",
-    ),
-    "nrr": Measure("NRR", "dB", True, True, "The mean gain in SNR. Alone, it rewards a high α."),
-    "nrr_estimate": Measure(
-        "NRR (estimate)", "dB", True, False,
-        "The mean gain in SNR, judged from the noise heard between turns.",
-    ),
-    "speech_distortion": Measure(
-        "Speech distortion", "dB", False, True, "What was changed in the speech. Lower is better."
-    ),
-    "kurtosis_ratio": Measure(
-        "Musical noise", "kurtosis ratio", False, None,
-        "How much spikier the noise in pauses has become. 1 is unchanged; far more warbles.",
-    ),
-}  # fmt: skip
+class Grid(NamedTuple):
+    """One measure over α and β."""
 
-Figures = dict[str, float]
+    measure: str
+    values: np.ndarray
+    """`(len(ALPHAS), len(BETAS))`, with NaN for what is missing."""
+    is_done: bool
+
+    @classmethod
+    def of(cls, measure: str, cells: Sequence[float | None] = (), is_done: bool = False) -> "Grid":
+        """From the values of `grid_of`, or from none."""
+        values = np.array(cells if len(cells) else [None] * len(ALPHAS) * len(BETAS), float)
+        return cls(measure, values.reshape(len(ALPHAS), -1), is_done)
+
+    def best(self) -> tuple[float, float, float] | None:
+        """α, β and the value there, once the whole grid is known."""
+        if not self.is_done or np.isnan(self.values).all():
+            return None
+        place = np.nanargmax(MEASURES[self.measure].sign * self.values)
+        row, column = np.unravel_index(place, self.values.shape)
+        return ALPHAS[row], BETAS[column], float(self.values[row, column])
 
 
-def measures_for(has_references: bool) -> list[str]:
-    """The first is the one that suggestions go by."""
-    return [n for n, each in MEASURES.items() if each.needs_references in (None, has_references)]
+class Question(NamedTuple):
+    enhancement: Enhancement
+    known: Known
+    span: Span
+    compared: tuple[Settings, ...]
+    """The first is the one that is heard."""
+    mapped: str | None
+    """The measure that is wanted over the grid around the first."""
 
 
 class Tradeoff(Worker):
-    """Measures the current settings, and then one measure over the grid of α and β."""
+    """Measures the input and some settings, and then one measure over the grid of α and β.
+
+    Figures are kept for as long as the recording is open, so going back to any costs nothing.
+    """
 
     def __init__(self, notices: Notices) -> None:
         super().__init__(notices)
         self.revision = 0
-        self._wanted: tuple[Excerpt, Settings, str] | None = None
-        self._known: tuple[Excerpt | None, dict[tuple[float, float], Figures]] = (None, {})
+        self._question: Question | None = None
+        self._kept: WeakKeyDictionary[Enhancement, dict[tuple[Span, Settings | None], Figures]]
+        self._kept = WeakKeyDictionary()
+        self._examiner: Examiner | None = None
+        self._asked_of: ref[Enhancement] | None = None
         self.start()
 
-    def ask(self, excerpt: "Excerpt", settings: Settings, measure: str) -> None:
-        wanted = self._wanted
-        if wanted is None or wanted[0] is not excerpt or wanted[1:] != (settings, measure):
-            self._wanted = excerpt, settings, measure
+    def ask(self, question: Question | None) -> None:
+        if question != self._question:
+            self._question = question
             self.revision += 1
             self.nudge()
 
-    def forget(self) -> None:
-        if self._wanted:
-            self._wanted = None
-            self.nudge()
-            self.revision += 1
+    def figures(self, settings: Settings | None) -> Figures:
+        """As far as they are known. None stands for the input."""
+        if (question := self._question) is None:
+            return {}
+        return self._kept.get(question.enhancement, {}).get((question.span, settings), {})
 
-    def _at(self, alpha: float, beta: float) -> Figures:
-        excerpt, known = self._known
-        return known.get((alpha, beta), {}) if self._wanted and excerpt is self._wanted[0] else {}
-
-    def figures(self) -> Figures:
-        """Every measure of the current settings, as far as they are known. NaN is undefined."""
-        wanted = self._wanted
-        return self._at(wanted[1].oversubtraction, wanted[1].floor) if wanted else {}
-
-    def grid(self, measure: str) -> tuple[np.ndarray, bool]:
-        """`(len(ALPHAS), len(BETAS))` values with NaN for the missing, and whether it is done."""
-        cells = [self._at(alpha, beta).get(measure) for alpha, beta in product(ALPHAS, BETAS)]
-        return np.array(cells, float).reshape(len(ALPHAS), -1), None not in cells
-
-    def best(self, measure: str) -> tuple[float, float, float] | None:
-        """α, β and the value there, once the whole grid is known."""
-        values, done = self.grid(measure)
-        if not done or np.isnan(values).all():
-            return None
-        sign = 1 if MEASURES[measure].higher_is_better else -1
-        row, column = np.unravel_index(np.nanargmax(sign * values), values.shape)
-        return ALPHAS[row], BETAS[column], float(values[row, column])
+    def grid(self, measure: str) -> Grid:
+        if (question := self._question) is None:
+            return Grid.of(measure)
+        points = _grid(spatial_part(question.compared[0]))
+        cells = [self.figures(settings).get(measure) for settings in points]
+        return Grid.of(measure, cells, None not in cells)
 
     def work(self) -> None:
         while not self.stopping.is_set():
-            if not self._measure_one():
-                self.rest()
+            self.rest(self._step(self._question))
 
-    def _measure_one(self) -> bool:
-        if (wanted := self._wanted) is None:
-            self._known = None, {}  # An excerpt keeps its whole run in memory.
-            return False
-        from bssgui.runtime.tuning.quality import measure_excerpt
+    def _step(self, question: Question | None) -> float | None:
+        """Measure one setting. Returns how long to rest."""
+        # An excerpt keeps its whole run in memory, so it is let go of when nothing is asked.
+        if question is None:
+            if self._asked_of and (enhancement := self._asked_of()):
+                enhancement.excerpt_of(None, Settings())
+            self._examiner = self._asked_of = None
+            return None
+        from bssgui.runtime.tuning.quality import Examiner
 
-        excerpt, settings, measure = wanted
-        if self._known[0] is not excerpt:
-            self._known = excerpt, {}
-        known, every = self._known[1], measures_for(excerpt.run.n_streams > 1)
-        jobs = [((settings.oversubtraction, settings.floor), every)]
-        jobs += [(point, [measure]) for point in product(ALPHAS, BETAS)]
-        for point, names in jobs:
-            if missing := set(names) - known.get(point, {}).keys():
-                tried = replace(settings, oversubtraction=point[0], floor=point[1])
-                known[point] = known.get(point, {}) | measure_excerpt(excerpt, tried, missing)
+        kept, span = self._kept.setdefault(question.enhancement, {}), question.span
+        if len(kept) > _MOST_KEPT:
+            kept.clear()
+        for settings, names in _jobs(question):
+            if missing := set(names) - kept.get((span, settings), {}).keys():
+                self._asked_of = ref(question.enhancement)
+                excerpt = question.enhancement.excerpt_of(span, settings or question.compared[0])
+                if excerpt is None:
+                    return _WAIT_SECONDS
+                if self._examiner is None or self._examiner.excerpt is not excerpt:
+                    self._examiner = Examiner(excerpt)
+                figures = self._examiner.figures(settings, missing)
+                kept[span, settings] = kept.get((span, settings), {}) | figures
                 self.revision += 1
-                return True
-        return False
+                return 0
+        return None
+
+
+_grid = lru_cache(maxsize=8)(grid_of)
+
+
+def _jobs(question: Question) -> Iterator[tuple[Settings | None, Sequence[str]]]:
+    heard, *pins = question.compared
+    every = measures_for(question.known, OF_EXCERPTS)
+    yield from ((settings, every) for settings in (heard, None, *pins))
+    if question.mapped:
+        yield from ((settings, [question.mapped]) for settings in _grid(spatial_part(heard)))

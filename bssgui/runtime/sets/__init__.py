@@ -1,0 +1,1 @@
+"""Whole folders of recordings: comparing settings on them, and tuning for them."""
