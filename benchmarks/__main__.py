@@ -8,10 +8,10 @@ import subprocess
 import sys
 
 QUICK = ("real_rooms", "paper", "enhancement", "separation", "lattice", "window", "interfaces")
-SLOW = ("bearings", "experiment", "sets", "soak")
+SLOW = ("bearings", "first_run", "experiment", "sets", "soak")
 # Idle BLAS threads spin, which would count against the peers' CPU time.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-DRAWN = ("lattice", "window", "soak")
+DRAWN = ("first_run", "lattice", "window", "soak")
 
 
 def main() -> None:

@@ -20,6 +20,7 @@ from bssgui.cli.common import (
     progress_bar,
     tell,
 )
+from bssgui.core import compiling
 from bssgui.core.enhance.methods import METHODS
 from bssgui.core.enhance.settings import FLAGS, KNOBS, Settings
 from bssgui.core.errors import InputError
@@ -110,6 +111,7 @@ def run(arguments: argparse.Namespace) -> int:
     given = {f.name: getattr(arguments, f.name) for f in fields(Settings) if f.name in arguments}
     start = load_preset(arguments.settings) if arguments.settings else Settings()
     settings = replace(start.with_method(given.get("method", start.method)), **given)
+    compiling.begin(settings.method)
     wiring = Wiring(arguments.array, arguments.channels)
     protected = [Path(name) for name in (arguments.settings, arguments.array) if name]
     output = Path(arguments.output)

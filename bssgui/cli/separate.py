@@ -6,6 +6,7 @@ from pathlib import Path
 from bssgui.audio.labels import LABEL_SUFFIXES
 from bssgui.audio.output_file import check_outputs
 from bssgui.cli.common import add_overwrite_argument, channel_list, progress_bar, tell
+from bssgui.core import compiling
 from bssgui.core.errors import InputError
 from bssgui.core.separate.methods import METHODS
 from bssgui.core.separate.options import DEFAULT_ITERATIONS, SeparationOptions
@@ -61,6 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.labels and arguments.labels.suffix.lower() not in LABEL_SUFFIXES:
         raise InputError(f"--labels takes a .txt or .rttm file, not {arguments.labels}.")
     check_outputs([arguments.output, arguments.labels], arguments.inputs, arguments.overwrite)
+    compiling.begin(compiling.SEPARATION)
 
     from bssgui.runtime.inputs.recording import FileRecording
     from bssgui.runtime.separate.api import separate_to_file

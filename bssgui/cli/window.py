@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 
 from bssgui.cli.common import add_device_arguments, add_wiring_arguments
+from bssgui.core import compiling
+from bssgui.core.enhance.methods import METHODS
 from bssgui.core.errors import InputError
 
 
@@ -33,6 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
             "libxkbcommon0"
         ) from None
     application = make_application()
+    compiling.begin(next(iter(METHODS)))
 
     from bssgui.gui.shell.launch import show_window
     from bssgui.runtime.inputs.device import DeviceChoice

@@ -10,7 +10,9 @@ from bssgui.core.kernel import kernel
 
 def fill(planes: np.ndarray, first: int, spectra: np.ndarray) -> np.ndarray:
     """Store `(n, n_channels, n_bins or more)` from frame `first` on. Returns each bin's energy."""
-    return _fill(planes, first, np.ascontiguousarray(spectra, np.complex64))
+    energy = np.zeros(len(planes))
+    _fill(planes, first, np.ascontiguousarray(spectra, np.complex64), energy)
+    return energy
 
 
 def demix(matrices: np.ndarray, planes: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
@@ -21,9 +23,8 @@ def demix(matrices: np.ndarray, planes: np.ndarray, out: np.ndarray | None = Non
 
 
 @kernel
-def _fill(planes: np.ndarray, first: int, spectra: np.ndarray) -> np.ndarray:
+def _fill(planes: np.ndarray, first: int, spectra: np.ndarray, energy: np.ndarray) -> None:
     n_frames, n_channels, _ = spectra.shape
-    energy = np.zeros(len(planes))
     for f in range(len(planes)):
         for m in range(n_channels):
             real, imag, total = planes[f, m, 0, first:], planes[f, m, 1, first:], 0.0
@@ -32,7 +33,6 @@ def _fill(planes: np.ndarray, first: int, spectra: np.ndarray) -> np.ndarray:
             for t in range(n_frames):
                 total += np.float64(real[t]) ** 2 + np.float64(imag[t]) ** 2
             energy[f] += total
-    return energy
 
 
 @kernel

@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from bssgui.core.compiling import SEPARATION
 from bssgui.core.enhance.settings import Settings
 from bssgui.core.separate.options import SeparationOptions
 from bssgui.runtime.enhance.views import MAIN, Enhancement, EnhanceRequest
 from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.microphones import Wiring
 from bssgui.runtime.inputs.sources import Source
-from bssgui.runtime.jobs.preparation import SEPARATION, Preparation
+from bssgui.runtime.jobs.preparation import Preparation
 from bssgui.runtime.jobs.threads import Activity, Notices, Report, Task
 from bssgui.runtime.session.base import Session
 from bssgui.runtime.session.file import FileSession

@@ -61,7 +61,9 @@ class NoiseMemory:
 
     def _passed(self, weights: np.ndarray) -> np.ndarray:
         assert self._covariance is not None
-        return _passed_power(np.ascontiguousarray(weights, np.complex64), self._covariance)
+        total = np.zeros((len(weights), weights.shape[-1]), np.float32)
+        _add_passed_power(np.ascontiguousarray(weights, np.complex64), self._covariance, total)
+        return total
 
     def close_block(self, voiced: bool) -> None:
         frames, self._frames = self._frames, []
@@ -70,7 +72,9 @@ class NoiseMemory:
         spectra = np.concatenate(frames)
         seconds = len(spectra) * self._framing.frame_seconds
         self._seconds = min(self._seconds + seconds, _MEMORY_SECONDS)
-        heard = _sum_products(spectra) / np.float32(len(spectra))
+        heard = np.zeros((spectra.shape[1], *spectra.shape[1:]), np.complex64)
+        _add_products(spectra, heard)
+        heard /= np.float32(len(spectra))
         before = heard if self._covariance is None else self._covariance
         step = np.float32(seconds / self._seconds)
         self._covariance = before + step * (heard - before)
@@ -85,17 +89,24 @@ def _noise_in(
     path: np.ndarray, mean: np.ndarray, crest: float, burstiness: np.ndarray
 ) -> tuple[np.ndarray, ...]:
     """Each bin's noise power, and each frame's power and noise power."""
-    return _split(np.ascontiguousarray(path, np.complex64), mean, np.float32(crest), burstiness)
+    path = np.ascontiguousarray(path, np.complex64)
+    noise, totals = np.empty(path.shape, np.float32), np.empty((len(path), 2))
+    _split(path, mean, np.float32(crest), burstiness, noise, totals)
+    return noise, totals
 
 
 @kernel
 def _split(
-    path: np.ndarray, expected: np.ndarray, crest: np.float32, burstiness: np.ndarray
-) -> tuple[np.ndarray, ...]:
+    path: np.ndarray,
+    expected: np.ndarray,
+    crest: np.float32,
+    burstiness: np.ndarray,
+    noise: np.ndarray,
+    totals: np.ndarray,
+) -> None:
     n_frames, n_bins = path.shape
-    noise, totals = np.empty(path.shape, np.float32), np.empty((n_frames, 2))
     for t in range(n_frames):
-        mean = expected[min(t, len(expected) - 1)]
+        mean = expected[t % len(expected)]
         total = total_noise = 0.0
         for f in range(n_bins):
             observed = path[t, f].real ** 2 + path[t, f].imag ** 2
@@ -104,34 +115,29 @@ def _split(
             total += observed
             total_noise += noise[t, f]
         totals[t, 0], totals[t, 1] = total, total_noise
-    return noise, totals
 
 
 @kernel
-def _sum_products(spectra: np.ndarray) -> np.ndarray:
+def _add_products(spectra: np.ndarray, total: np.ndarray) -> None:
     """`(n_channels, n_channels, n_bins)`, lower triangle only."""
     n_frames, n_channels, n_bins = spectra.shape
-    total = np.zeros((n_channels, n_channels, n_bins), np.complex64)
     for t in range(n_frames):
         for j in range(n_channels):
             for k in range(j + 1):
                 for f in range(n_bins):
-                    total[j, k, f] += spectra[t, j, f] * np.conj(spectra[t, k, f])
-    return total
+                    total[j, k, f] += spectra[t, j, f] * spectra[t, k, f].conjugate()
 
 
 @kernel
-def _passed_power(weights: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+def _add_passed_power(weights: np.ndarray, covariance: np.ndarray, total: np.ndarray) -> None:
     """The mean power, `(n_frames, n_bins)`, that each frame's weights leave of that noise."""
     n_frames, n_channels, n_bins = weights.shape
-    total = np.zeros((n_frames, n_bins), np.float32)
     for t in range(n_frames):
         for j in range(n_channels):
             for k in range(j + 1):
                 count = np.float32(1 if j == k else 2)
                 for f in range(n_bins):
-                    pair = weights[t, j, f] * np.conj(weights[t, k, f])
+                    pair = weights[t, j, f] * weights[t, k, f].conjugate()
                     total[t, f] += count * (pair * covariance[j, k, f]).real
         for f in range(n_bins):
             total[t, f] = max(total[t, f], np.float32(0))
-    return total

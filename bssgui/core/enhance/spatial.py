@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bssgui.core import compiling
 from bssgui.core.enhance.noise_memory import NoiseMemory, NoiseShares
 from bssgui.core.enhance.records import Decision, FilterKind, Filters
 from bssgui.core.enhance.settings import Settings
@@ -91,6 +92,7 @@ class PathSplitter:
             raise InputError(
                 f"The input has {n_channels} channels; choose at most {MAX_MICROPHONES} of them."
             )
+        compiling.finish(settings.method)
         self.framing = framing
         self.method = row.code(settings, framing, n_channels, positions)
         self.n_streams = n_streams

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from bssgui.core import compiling
 from bssgui.core.lattice.boxes import Boxes, fit_boxes
 from bssgui.core.lattice.cloud import Cloud, measure_cloud
 from bssgui.core.lattice.doubts import FEW_OFF_LINE, doubt_about_data, doubt_about_lattice
@@ -69,6 +70,7 @@ class LatticeFit:
 
 def analyse(samples: np.ndarray, options: LatticeOptions) -> LatticeFit:
     """`samples` is `(n_samples, n_sources)`. Raises `FlatCloudError` if they lack a dimension."""
+    compiling.finish(compiling.LATTICE)
     cloud = measure_cloud(samples)
     refinement = refine(cloud)
     n_shaped = sum(strips.is_shaped for strips in refinement.strips)

@@ -96,4 +96,7 @@ def _sharpest_angle(first: np.ndarray, second: np.ndarray) -> float:
             if counts[place] > 1:
                 entropy[step % len(entropy)] -= counts[place] * np.log(counts[place])
             counts[place] = 0
-    return np.pi * (entropy.argmin() / _N_ANGLES - 0.25)
+    best = 0
+    for step in range(len(entropy)):
+        best = step if entropy[step] < entropy[best] else best
+    return np.pi * (best / _N_ANGLES - 0.25)

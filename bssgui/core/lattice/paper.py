@@ -191,8 +191,8 @@ def _select_cells(
 def _corners(prototypes: np.ndarray, border: np.ndarray) -> np.ndarray:
     """The cell numbers of P1 and P2 (eq. 6), and of P3 and P4 if R1 has cells on both sides."""
     rows, columns = border.shape
-    cells, found = np.zeros(rows * columns, np.int64), np.zeros(4, np.int64)
-    xs, ys = np.zeros(rows * columns), np.zeros(rows * columns)
+    cells, found = np.empty(rows * columns, np.int64), np.empty(4, np.int64)
+    xs, ys = np.empty(rows * columns), np.empty(rows * columns)
     n = 0
     for row in range(rows):
         for column in range(columns):

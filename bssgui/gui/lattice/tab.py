@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QProgressBar, QPushButton, QStackedLayout, QVBoxLayout, QWidget
 
+from bssgui.core import compiling
 from bssgui.core.errors import InputError
 from bssgui.gui.desk import Desk
 from bssgui.gui.tab import Command, Menus, Tab
@@ -22,9 +23,11 @@ if TYPE_CHECKING:
 
 
 def _warm_up() -> None:
+    compiling.begin(compiling.LATTICE)
     from bssgui.runtime.lattice.lessons import built_in_lessons
     from bssgui.runtime.lattice.sketch import SketchRequest, make_sketch
 
+    compiling.finish(compiling.LATTICE)
     # This step needs every kernel.
     make_sketch(SketchRequest(built_in_lessons()["microphones"].steps[1].state, hurried=True))
 

@@ -1,15 +1,20 @@
 """Loading and, on the first run, compiling the methods behind a live window."""
 
+from functools import partial
 from importlib import import_module
 
+from bssgui.core.compiling import LATTICE, SEPARATION, begin
 from bssgui.core.enhance.methods import METHODS
 from bssgui.runtime.jobs.threads import Notices, Worker
 
-SEPARATION = "separation"
+_POLL_SECONDS = 0.03
 
 
 class Preparation(Worker):
-    """Prepares every enhancement method, and separation when it is wanted."""
+    """Prepares every enhancement method, and separation when it is wanted.
+
+    Then it has the other tabs' kernels compiled, so that nobody waits for those later.
+    """
 
     def __init__(self, notices: Notices) -> None:
         super().__init__(notices)
@@ -36,13 +41,19 @@ class Preparation(Worker):
         while not self.stopping.is_set():
             name = self.current
             if name is None:
-                self.rest()
+                is_busy = any(begin(group, gently=True) for group in (SEPARATION, LATTICE))
+                self.rest(10 * _POLL_SECONDS if is_busy else None)
                 continue
+            begin(name, gently=name != self._wanted[0])
             if name == SEPARATION:
                 import_module("bssgui.runtime.separate.live_talkers")
-                import_module("bssgui.runtime.separate.api").warm_up()
+                warm_up = import_module("bssgui.runtime.separate.api").warm_up
             else:
                 import_module("bssgui.runtime.enhance.file_worker")
                 import_module("bssgui.runtime.enhance.live_worker")
-                import_module("bssgui.runtime.enhance.stage").warm_up(name)
-            self.ready |= {name}
+                warm_up = partial(import_module("bssgui.runtime.enhance.stage").warm_up, name)
+            if begin(name):
+                self.rest(_POLL_SECONDS)  # Something else may be wanted first meanwhile.
+            else:
+                warm_up()
+                self.ready |= {name}

@@ -6,6 +6,7 @@ from math import inf
 
 import numpy as np
 
+from bssgui.core import compiling
 from bssgui.core.separate.framing import framing_of
 from bssgui.core.separate.lineups import OnlineLineups, lineup_spans, separate_spans
 from bssgui.core.separate.methods import METHODS
@@ -31,6 +32,7 @@ class SeparateStage(Stage):
     ) -> None:
         self._options, self._microphones = options, microphones
         self._progress, self._with_input = progress, with_input
+        compiling.finish(compiling.SEPARATION)
         self.front = Front(microphones, rate)
         self._framing = framing_of(rate, options.n_fft)
         self.n_tracks = options.n_tracks(len(microphones.candidates))

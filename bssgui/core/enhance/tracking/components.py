@@ -41,7 +41,10 @@ class Components:
     def split(self, dry: np.ndarray, echo: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The parts, `(n_frames, N_PARTS, 2, n_bins)`, and the powers of the first and of the mean
         minor component, `(n_frames, 2, n_bins)`, which are alike in noise."""
-        return _split(dry, echo, self.rows, self._whitening)
+        parts = np.zeros((len(dry), N_PARTS, 2, N_BINS), np.float32)
+        powers = np.zeros((len(dry), 2, N_BINS), np.float32)
+        _split(dry, echo, self.rows, self._whitening, np.empty_like(dry[0]), parts, powers)
+        return parts, powers
 
     def learn(self, dry: np.ndarray, power: np.ndarray, mask: np.ndarray, present: bool) -> None:
         """Take in a period's frames, with their mean power and the talker's share in each bin."""
@@ -53,10 +56,10 @@ class Components:
         level = pencil.noise[:, :, 0].trace() / len(pencil.noise) + 1e-12
         refine(pencil, level * (_LEAST_LOADING + _FIRST_LOADING / self._n_periods**3))
         self._whitening[:] = pencil.demixing * np.sqrt(level)
+        self.rows[:] = 0
         _project_back(pencil.demixing, pencil.mixing, pencil.eigenvalues, self.rows, self.contrast)
 
 
-@kernel
 def _follow(
     covariance: np.ndarray,
     peak: np.ndarray,
@@ -67,17 +70,29 @@ def _follow(
     least_share: float,
 ) -> None:
     """Add masked frames to a covariance."""
+    weights, newest = np.empty_like(mask), np.full_like(peak, 1e-30)
+    _weigh(mask, power, np.float32(least_share), newest, peak, weights)
+    accumulate(covariance, 1 - 1 / n_periods, weights, vectors)
+
+
+@kernel
+def _weigh(
+    mask: np.ndarray,
+    power: np.ndarray,
+    least_share: np.float32,
+    newest: np.ndarray,
+    peak: np.ndarray,
+    weights: np.ndarray,
+) -> None:
     n_frames, n_bins = mask.shape
-    weights, newest = np.empty_like(mask), np.full(n_bins, 1e-30, np.float32)
     for t in range(n_frames):
         for f in range(n_bins):
-            newest[f] += (mask[t, f] ** 2 + np.float32(least_share)) * power[t, f]
+            newest[f] += (mask[t, f] ** 2 + least_share) * power[t, f]
     for f in range(n_bins):
         peak[f] = max(_PEAK_FALL * peak[f], newest[f])
     for t in range(n_frames):
         for f in range(n_bins):
             weights[t, f] = (mask[t, f] ** 2 + np.float32(1e-8)) / peak[f]
-    accumulate(covariance, 1 - 1 / n_periods, weights, vectors)
 
 
 @kernel
@@ -90,26 +105,28 @@ def _project_back(
 ) -> None:
     n_channels, n_bins = eigenvalues.shape
     factor = np.empty((2, n_bins))
-    rows[:] = 0
     for i in range(n_channels):
-        row = min(i, MINOR)
+        row = MINOR if i else TALKER
         for f in range(n_bins):
             share = min((abs(eigenvalues[i, f]) + 1e-30) / (abs(eigenvalues[row, f]) + 1e-30), 1.0)
             factor[0, f], factor[1, f] = share * mixing[i, 0, 0, f], share * mixing[i, 0, 1, f]
         add_multiple(rows[row], factor, demixing[i])
     for f in range(n_bins):
-        first, second = abs(eigenvalues[0, f]), abs(eigenvalues[min(1, n_channels - 1), f])
+        first, second = abs(eigenvalues[0, f]), abs(eigenvalues[1 % n_channels, f])
         contrast[f] = (first + 1e-30) / (second + 1e-4 * first + 1e-30)
 
 
 @kernel
 def _split(
-    dry: np.ndarray, echo: np.ndarray, rows: np.ndarray, whitening: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+    dry: np.ndarray,
+    echo: np.ndarray,
+    rows: np.ndarray,
+    whitening: np.ndarray,
+    whitened: np.ndarray,
+    parts: np.ndarray,
+    powers: np.ndarray,
+) -> None:
     n_frames, n_channels, _, n_bins = dry.shape
-    parts = np.zeros((n_frames, N_PARTS, 2, n_bins), np.float32)
-    powers = np.zeros((n_frames, 2, n_bins), np.float32)
-    whitened = np.empty((n_channels, 2, n_bins), np.float32)
     for t in range(n_frames):
         multiply(rows, dry[t], parts[t])
         for part in range(2):
@@ -120,7 +137,6 @@ def _split(
                 parts[t, ECHO, part, f] = echo[t, 0, 0, part, f]
         multiply(whitening, dry[t], whitened)
         for i in range(n_channels):
-            row, share = min(i, 1), np.float32(1 / (n_channels - 1) if i else 1)
+            row, share = 1 if i else 0, np.float32(1 / (n_channels - 1) if i else 1)
             for f in range(n_bins):
                 powers[t, row, f] += share * (whitened[i, 0, f] ** 2 + whitened[i, 1, f] ** 2)
-    return parts, powers

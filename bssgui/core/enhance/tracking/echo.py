@@ -6,7 +6,7 @@ Nakatani et al. (2010), with the least-squares problem solved afresh from runnin
 import numpy as np
 
 from bssgui.core.enhance.tracking.bands import bins
-from bssgui.core.enhance.tracking.vectors import accumulate, mean_power, multiply, scale
+from bssgui.core.enhance.tracking.vectors import accumulate, mean_power, multiply
 from bssgui.core.kernel import kernel
 
 N_ECHO_BINS = bins(0, 4000).stop
@@ -42,12 +42,21 @@ class EchoPredictor:
             self._history = self._history.repeat(heard.shape[1], axis=0)
         first = self._lags[-1] + start
         self._history[:, first : first + len(heard)] = heard[..., :N_ECHO_BINS].swapaxes(0, 1)
-        return _predict(self._history, self._lags, first, len(heard), self._filter)
+        echo = np.empty((*heard.shape[:-1], N_ECHO_BINS), np.float32)
+        _predict(
+            self._history, self._lags, first, self._filter, np.empty_like(self._filter[0]), echo
+        )
+        _limit(echo, self._history[0, first:])
+        return echo
 
     def learn(self, voice: np.ndarray, total: np.ndarray) -> None:
         """End a period, given the powers of the voice and of all that is left without echo."""
         reach = self._lags[-1]
-        _learn(self._history, self._lags, self._stride, voice, total, self._covariance)
+        stacked = np.empty((len(voice), *self._covariance.shape[1:]), np.float32)
+        _stack_period(self._history[0], self._lags, self._stride, stacked)
+        weights = mean_power(stacked)
+        _weigh(voice, total, weights)
+        accumulate(self._covariance, 1 - 1 / _MEMORY_PERIODS, weights, stacked)
         self._history[:, :reach] = self._history[:, -reach:]
         self._n_periods += 1
         if self._n_periods % _SOLVE_PERIODS == 0:
@@ -67,54 +76,54 @@ def _stack(history: np.ndarray, lags: np.ndarray, t: int, out: np.ndarray) -> No
 
 
 @kernel
-def _learn(
-    history: np.ndarray,
-    lags: np.ndarray,
-    stride: int,
-    voice: np.ndarray,
-    total: np.ndarray,
-    covariance: np.ndarray,
-) -> None:
-    stacked = np.empty((len(voice), len(covariance), 2, N_ECHO_BINS), np.float32)
-    for t in range(len(voice)):
-        _stack(history[0], lags, lags[-1] + stride * (t + 1) - 1, stacked[t])
-    weights = mean_power(stacked)
+def _stack_period(history: np.ndarray, lags: np.ndarray, stride: int, out: np.ndarray) -> None:
+    for t in range(len(out)):
+        _stack(history, lags, lags[-1] + stride * (t + 1) - 1, out[t])
+
+
+@kernel
+def _weigh(voice: np.ndarray, total: np.ndarray, powers: np.ndarray) -> None:
+    """Turn the stacked frames' powers into their weights."""
     for t in range(len(voice)):
         for f in range(N_ECHO_BINS):
-            variance = voice[t, f] + _NOISE_SHARE * total[t, f] + _PAST_SHARE * weights[t, f]
-            weights[t, f] = np.float32(1) / (variance + np.float32(1e-30))
-    accumulate(covariance, 1 - 1 / _MEMORY_PERIODS, weights, stacked)
+            variance = voice[t, f] + _NOISE_SHARE * total[t, f] + _PAST_SHARE * powers[t, f]
+            powers[t, f] = np.float32(1) / (variance + np.float32(1e-30))
 
 
 @kernel
 def _predict(
-    history: np.ndarray, lags: np.ndarray, first: int, n_frames: int, filter_: np.ndarray
-) -> np.ndarray:
-    n_streams, _, n_channels, _, n_bins = history.shape
-    echo = np.empty((n_frames, n_streams, n_channels, 2, n_bins), np.float32)
-    past = np.empty((filter_.shape[1], 2, n_bins), np.float32)
-    for t in range(n_frames):
-        for stream in range(n_streams):
+    history: np.ndarray,
+    lags: np.ndarray,
+    first: int,
+    filter_: np.ndarray,
+    past: np.ndarray,
+    echo: np.ndarray,
+) -> None:
+    for t in range(len(echo)):
+        for stream in range(len(history)):
             _stack(history[stream], lags, first + t, past)
             multiply(filter_, past, echo[t, stream])
-        _limit(echo[t], history[0, first + t])
-    return echo
 
 
 @kernel
 def _limit(echo: np.ndarray, heard: np.ndarray) -> None:
     """Scale every stream's echo down where the mixture's has more power than is heard."""
-    n_streams, n_channels, _, n_bins = echo.shape
-    room, power = np.zeros(n_bins, np.float32), np.full(n_bins, 1e-30, np.float32)
-    for j in range(n_channels):
-        for part in range(2):
+    n_frames, n_streams, n_channels, _, n_bins = echo.shape
+    room, power = np.empty(n_bins, np.float32), np.empty(n_bins, np.float32)
+    for t in range(n_frames):
+        for f in range(n_bins):
+            room[f], power[f] = 0.0, 1e-30
+        for j in range(n_channels):
             for f in range(n_bins):
-                room[f] += _MOST_ECHO * heard[j, part, f] ** 2
-                power[f] += echo[0, j, part, f] ** 2
-    for f in range(n_bins):
-        room[f] = np.sqrt(room[f] / (room[f] + power[f]))
-    for stream in range(n_streams):
-        scale(echo[stream], room)
+                room[f] += _MOST_ECHO * (heard[t, j, 0, f] ** 2 + heard[t, j, 1, f] ** 2)
+                power[f] += echo[t, 0, j, 0, f] ** 2 + echo[t, 0, j, 1, f] ** 2
+        for f in range(n_bins):
+            room[f] = np.sqrt(room[f] / (room[f] + power[f]))
+        for stream in range(n_streams):
+            for j in range(n_channels):
+                for f in range(n_bins):
+                    echo[t, stream, j, 0, f] *= room[f]
+                    echo[t, stream, j, 1, f] *= room[f]
 
 
 @kernel

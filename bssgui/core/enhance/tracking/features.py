@@ -41,7 +41,9 @@ class Features:
         """`(n_frames, N_BANDS, N_FEATURES)`, for frames from the period's `start` on."""
         curves = self._curves[start : start + len(parts)]
         _measure(parts, powers, contrast, self._phases, curves)
-        return _describe(curves, self._running, self._level, self._frame_seconds)
+        features = np.zeros((len(parts), N_BANDS, N_FEATURES), np.float32)
+        _describe(curves, self._running, self._level, self._frame_seconds, features)
+        return features
 
     def learn(self, mask: np.ndarray) -> None:
         """End a period. `mask` is `(n_frames, N_BINS)`."""
@@ -106,9 +108,12 @@ def _least_power(curves: np.ndarray) -> np.float32:
 
 @kernel
 def _describe(
-    frames: np.ndarray, running: np.ndarray, level: np.ndarray, frame_seconds: float
-) -> np.ndarray:
-    features = np.zeros((len(frames), N_BANDS, N_FEATURES), np.float32)
+    frames: np.ndarray,
+    running: np.ndarray,
+    level: np.ndarray,
+    frame_seconds: float,
+    features: np.ndarray,
+) -> None:
     logs = np.empty((_CONTRAST, N_BANDS), np.float32)
     rise = np.float32(_FLOOR_RISE * frame_seconds)
     for t in range(len(frames)):
@@ -119,7 +124,7 @@ def _describe(
         for i in range(_CONTRAST):
             for band in range(N_BANDS):
                 logs[i, band] = _log2(curves[i, band] + least)
-        level[0] = min(level[0] + 1, 1e6)
+        level[0] = min(level[0] + _ONE, np.float32(1e6))
         slow = np.float32(max(1 / level[0], frame_seconds / _MEAN_SECONDS))
         fast = np.float32(max(1 / level[0], frame_seconds / _RECENT_SECONDS))
         level[1] += slow * (_log2(least / _RANGE) - level[1])
@@ -157,7 +162,6 @@ def _describe(
     flat = features.reshape(-1)
     for i in range(len(flat)):
         flat[i] = min(max(_UNIT * flat[i], np.float32(-4)), np.float32(4))
-    return features
 
 
 @kernel

@@ -30,14 +30,25 @@ def new_pencil(n_channels: int, n_bins: int) -> Pencil:
     return Pencil(noise, talker, demixing, mixing, np.zeros((n_channels, n_bins)), scratch)
 
 
-@kernel
 def refine(pencil: Pencil, loading: np.ndarray) -> None:
     """Whiten the noise (plus `loading` · I) exactly, then make one Jacobi sweep on the talker.
 
     One sweep solves two channels exactly. With more it converges over a few calls, and
     `mixing` is the exact inverse of `demixing` all the while.
     """
-    noise, talker, demixing, mixing, eigenvalues, scratch = pencil
+    _refine(*pencil, loading)
+
+
+@kernel
+def _refine(
+    noise: np.ndarray,
+    talker: np.ndarray,
+    demixing: np.ndarray,
+    mixing: np.ndarray,
+    eigenvalues: np.ndarray,
+    scratch: np.ndarray,
+    loading: np.ndarray,
+) -> None:
     n_channels, n_bins = eigenvalues.shape
     through_talker, product = scratch[:n_channels], scratch[n_channels, 0]
     cosine, no_loading = scratch[n_channels + 1, 0, 0], scratch[n_channels + 1, 0, 1]

@@ -18,7 +18,6 @@ VOICE_BAND_HZ = (90, 4000)
 _LOW, _HIGH = bins(*VOICE_BAND_HZ).start, bins(*VOICE_BAND_HZ).stop
 
 
-@kernel
 def _excess(total: Any, second: Any, fourth: Any) -> Any:
     """The excess kurtosis of the real part, as in the paper, given the mean power and squared power
     that a mask has kept of a complex signal whose power was `total`."""
@@ -42,25 +41,18 @@ class Presence:
 
     def score(self, n_frames: int | None = None) -> float:
         """K_s, of all the values in the voice band together: in the window, or its last frames."""
-        return _score(self._by_frame, self._n_frames, n_frames or len(self._by_frame))
+        frames = self._by_frame
+        if n_frames:
+            frames = frames.take(range(self._n_frames - n_frames, self._n_frames), 0, mode="wrap")
+        return max(_excess(*(each / len(frames) for each in frames.sum(axis=0).tolist())), 0.0)
 
     def close_block(self) -> tuple[np.ndarray, np.ndarray]:
         """For each bin since the last call: the kurtoses of what is scored and of what the mask
         took away, and the share of the power that it kept."""
         total, kept, kept_squares, lost, lost_squares = self._by_bin / max(self._n_in_block, 1)
         self._by_bin[:] = self._n_in_block = 0
-        excess = _excess.py_func  # type: ignore[attr-defined]
-        kurtoses = excess(total, kept, kept_squares), excess(lost, lost, lost_squares)
+        kurtoses = _excess(total, kept, kept_squares), _excess(lost, lost, lost_squares)
         return np.stack(kurtoses), kept / (total + 1e-100)
-
-
-@kernel
-def _score(by_frame: np.ndarray, end: int, n_frames: int) -> float:
-    total = second = fourth = 0.0
-    for t in range(end - n_frames, end):
-        row = by_frame[t % len(by_frame)]
-        total, second, fourth = total + row[0], second + row[1], fourth + row[2]
-    return max(_excess(total / n_frames, second / n_frames, fourth / n_frames), 0.0)
 
 
 @kernel

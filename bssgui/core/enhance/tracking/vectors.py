@@ -46,16 +46,21 @@ def accumulate(
                     covariance[i, j, part, f] = kept * covariance[i, j, part, f] + total[part, f]
 
 
-@kernel
 def mean_power(vectors: np.ndarray) -> np.ndarray:
     """Float32 `(n_frames, n_bins)`, over the channels."""
+    power = np.zeros((len(vectors), vectors.shape[-1]), np.float32)
+    _add_power(vectors, power)
+    return power
+
+
+@kernel
+def _add_power(vectors: np.ndarray, power: np.ndarray) -> None:
     n_frames, n_channels, _, n_bins = vectors.shape
-    power, share = np.zeros((n_frames, n_bins), np.float32), np.float32(1 / n_channels)
+    share = np.float32(1 / n_channels)
     for t in range(n_frames):
         for i in range(n_channels):
             for f in range(n_bins):
                 power[t, f] += share * (vectors[t, i, 0, f] ** 2 + vectors[t, i, 1, f] ** 2)
-    return power
 
 
 @kernel
@@ -69,7 +74,7 @@ def row_times(
             out[j, 0, f] = loading[f] * row[j, 0, f]
             out[j, 1, f] = loading[f] * row[j, 1, f]
         for i in range(n_channels):
-            entry, sign = covariance[max(i, j), min(i, j)], 1.0 if i >= j else -1.0
+            entry, sign = (covariance[i, j], 1.0) if i >= j else (covariance[j, i], -1.0)
             for f in range(n_bins):
                 a, b, c, d = row[i, 0, f], row[i, 1, f], entry[0, f], sign * entry[1, f]
                 out[j, 0, f] += a * c - b * d
