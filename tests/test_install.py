@@ -1,6 +1,5 @@
 """The wheel holds everything, and runs with no checkout."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -20,7 +19,7 @@ from bssgui.gui.shell.display import make_application
 application = make_application()
 from bssgui.gui.shell.launch import make_window
 from bssgui.runtime.inputs.microphones import Wiring
-window = make_window()
+window = make_window('..')
 window.show()
 window.documents.begin([], Wiring())
 while not (window.tabs["enhance"].plots.spectrograms["input"].tiles or window.banner.notices):
@@ -50,8 +49,5 @@ def test_the_wheel_is_complete_and_opens_its_scene(tmp_path):
         assert expected | {"bssgui/py.typed"} <= set(wheel.namelist())
         wheel.extractall(site)
 
-    environment = os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}
-    done = subprocess.run(
-        [sys.executable, "-c", PROGRAM], cwd=site, env=environment, capture_output=True, text=True
-    )
+    done = subprocess.run([sys.executable, "-c", PROGRAM], cwd=site, capture_output=True, text=True)
     assert done.stdout == f"{site / 'bssgui' / '__init__.py'} False []\n", done.stderr

@@ -51,7 +51,9 @@ def install():
             "PySide6-Essentials<6.9",  # Later ones need a system library that Wine 8 lacks.
         )  # fmt: skip
         (finder,) = site.glob("__editable___bssgui*.py")
-        finder.write_text(finder.read_text().replace(str(ROOT), windows_path(ROOT)))
+        text = finder.read_text().replace(str(ROOT), windows_path(ROOT))
+        finder.unlink()  # It is a link into uv's cache.
+        finder.write_text(text)
         stamp.write_text(recipe, "utf-8")
 
 

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 
@@ -142,7 +141,7 @@ def test_a_playlist_opens_no_other_file(tmp_path, playlist):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems forbid some of these names")
-@pytest.mark.parametrize("name", ["concat:a|b", "é <b>%d 音", os.fsdecode(b"caf\xe9")])
+@pytest.mark.parametrize("name", ["concat:a|b", "é <b>%d 音", "caf\udce9"])
 @pytest.mark.parametrize("suffix", [".flac", ".wav"])
 def test_a_name_is_only_a_name(tmp_path, monkeypatch, name, suffix):
     monkeypatch.chdir(tmp_path)

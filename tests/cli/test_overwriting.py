@@ -98,8 +98,7 @@ def test_nothing_replaces_a_take_while_it_is_recorded_nor_a_raw_one_afterwards()
     + ["enhance take.flac -o a.wav --report a.json"],
 )
 def test_a_full_disk_leaves_the_good_file(command, capsys, qapp):
-    import resource
-
+    resource = pytest.importorskip("resource")
     assert main(command.split()) == 0
     before = {path: path.read_bytes() for path in Path().iterdir() if path.is_file()}
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)

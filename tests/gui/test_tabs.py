@@ -1,7 +1,5 @@
 """Each tab owns its state and its File actions."""
 
-import shlex
-
 import numpy as np
 import soundfile
 from PySide6.QtCore import Qt
@@ -13,6 +11,7 @@ from bssgui.core.enhance.settings import Settings
 from bssgui.runtime.inputs.sources import FrozenSource, SceneSource
 from bssgui.runtime.separate.cast import SeparateState
 from tests.driver import run_until, settle
+from tests.shell import commands_in
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 
@@ -35,7 +34,7 @@ def test_save_copy_and_undo_act_on_the_tab_that_is_shown(window, answers, statio
     QTest.keyClick(window, Qt.Key.Key_S, CONTROL)
     settle(window)
     window.commands["Copy the command line"].trigger()
-    words = shlex.split(QApplication.clipboard().text())
+    (words,) = commands_in(QApplication.clipboard().text())
     words[words.index("-o") + 1] = str(tmp_path / "again.wav")
     assert main(words[1:]) == 0
     saved, again = (soundfile.read(tmp_path / name)[0] for name in ("saved.wav", "again.wav"))

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import shlex
 import shutil
 
 import numpy as np
@@ -19,6 +18,7 @@ from bssgui.core.metrics import si_sdr
 from bssgui.runtime.enhance.views import MAIN
 from bssgui.runtime.inputs.sources import FileSource
 from tests.driver import LEFT, click, drag, point_in, run_for, run_until, settle, wheel
+from tests.shell import commands_in
 
 SHIFT = Qt.KeyboardModifier.ShiftModifier
 
@@ -105,10 +105,10 @@ def test_open_loop_tune_compare_save_reopen_export(open_window, answers, station
     start, end, _ = (tmp_path / "labels.txt").read_text().splitlines()[0].split("\t")
     assert (float(start), float(end)) == pytest.approx((3, 18), abs=1.1)
     assert QImage(str(tmp_path / "plots.png")).width() > 1500
-    assert "NRR of the output" in (tmp_path / "plots.svg").read_text()
+    assert "NRR of the output" in (tmp_path / "plots.svg").read_text("utf-8")
 
     window.commands["Copy the command line"].trigger()
-    words = shlex.split(QApplication.clipboard().text())
+    (words,) = commands_in(QApplication.clipboard().text())
     words[words.index("-o") + 1] = str(tmp_path / "again.wav")
     assert main(words[1:]) == 0
     assert np.array_equal(soundfile.read(tmp_path / "again.wav")[0], output)

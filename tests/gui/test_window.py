@@ -269,15 +269,14 @@ from PySide6.QtCore import QTimer
 from bssgui.gui.shell.display import make_application
 application = make_application()
 from bssgui.gui.shell.launch import make_window
-window = make_window()
+window = make_window(sys.argv[1])
 QTimer.singleShot(0, lambda: 1 / 0)
 from tests.driver import run_until
 run_until(lambda: window.banner.notices)
 print(window.banner.text.text(), window.preferences.log.read_text())
 window.shut_down()
 """
-    environment = os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}
-    done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True)
+    done = subprocess.run([sys.executable, "-c", program, tmp_path], capture_output=True)
     assert b"Unexpected error, written to the log: ZeroDivisionError" in done.stdout
     assert b"Traceback" in done.stdout
 
@@ -295,7 +294,8 @@ def test_without_a_display_the_user_gets_a_sentence():
 @pytest.mark.parametrize("milliseconds", [0, 400, 2500])
 def test_closing_at_any_moment_exits_cleanly(milliseconds, tmp_path):
     program = f"""
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QStandardPaths, QTimer
+QStandardPaths.setTestModeEnabled({sys.platform != "linux"})  # Only Linux heeds the variable below.
 from bssgui.gui.shell.display import make_application
 application = make_application()
 QTimer.singleShot({milliseconds}, application.closeAllWindows)

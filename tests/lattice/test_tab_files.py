@@ -1,7 +1,6 @@
 """The tab on the user's files, and what it saves and hands out."""
 
 import re
-import shlex
 import shutil
 
 import av
@@ -22,6 +21,7 @@ from bssgui.runtime.lattice.sketch import RESULTS
 from bssgui.scenes.gallery import built_in_picture
 from tests.driver import run_until
 from tests.lattice.hands import chord, click, drag_along, go_to, menu, pick
+from tests.shell import commands_in
 
 A = np.array([[1, 0.7], [-0.3, 1], [0.2, -1]])
 SOURCES = np.random.default_rng(0).uniform(-0.4, 0.4, (20_000, 2))
@@ -74,7 +74,7 @@ def test_ctrl_s_and_the_copied_command_give_the_same_sources(
     chord(window, "Ctrl+S")
     settle()
     chord(window, "Ctrl+Shift+C")
-    assert main(shlex.split(QApplication.clipboard().text())[1:]) == 0
+    assert main(commands_in(QApplication.clipboard().text())[0][1:]) == 0
     for each in saved, tmp_path / f"sources{path.suffix}":
         results = read_table(each).take() if path.suffix == ".csv" else soundfile.read(each)[0]
         assert likeness(results, SOURCES) > 0.9999
@@ -218,7 +218,7 @@ def test_slides_and_animations(page, settle, answers, tmp_path, monkeypatch):
         menu(page, words)
     assert len(re.findall(rb"/Type /Page\b", (tmp_path / "slides.pdf").read_bytes())) == 2
     assert {"Whitening", "Second"} <= {
-        *re.findall(r">([^<]+)<", (tmp_path / "step.svg").read_text())
+        *re.findall(r">([^<]+)<", (tmp_path / "step.svg").read_text("utf-8"))
     }
     slides = [Image.open(tmp_path / f"slide-0{k}.png").convert("L").reduce(2) for k in (1, 2)]
     for name in "film.mp4", "film.gif":

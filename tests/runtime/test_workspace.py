@@ -1,5 +1,4 @@
 import json
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +24,7 @@ from bssgui.runtime.separate.cast import SeparateState
 from bssgui.runtime.storage import workspace as storage
 from bssgui.runtime.storage.workspace import Viewpoint, Workspace, save_workspace
 from bssgui.scenes.builtin import SCENES
+from tests.shell import commands_in
 
 VERSION_1 = Path(__file__).with_name("workspace-version-1.json")
 
@@ -124,8 +124,8 @@ def test_the_command_for_a_scene_gives_the_same_output(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     source, wiring = SceneSource("cocktail"), Wiring(channels=(2, 1))
     chosen = Settings("gated", 12.5, 1.25, 0.2, hangover=2, iterations=4)
-    for command in enhance_command(source, wiring, chosen).split(" && "):
-        assert main(shlex.split(command)[1:]) == 0
+    for words in commands_in(enhance_command(source, wiring, chosen)):
+        assert main(words[1:]) == 0
     enhance_recording(source.open(), wiring, chosen, tmp_path / "window.wav")
     outputs = [soundfile.read(name)[0] for name in ("mix-enhanced.wav", "window.wav")]
     assert si_sdr(*outputs) > 40
@@ -133,6 +133,6 @@ def test_the_command_for_a_scene_gives_the_same_output(tmp_path, monkeypatch):
 
 def test_names_stay_text_in_a_command():
     name = "-x; rm $(a) 'b'"
-    words = shlex.split(enhance_command(DeviceChoice(name), Wiring(), Settings(low_delay=True)))
+    (words,) = commands_in(enhance_command(DeviceChoice(name), Wiring(), Settings(low_delay=True)))
     assert f"--device={name}" in words
     assert "--low-delay" in words
