@@ -17,7 +17,7 @@ PYTHON = HOME / ("Scripts" if os.name == "nt" else "bin") / "python"
 # Numba compiles afresh here, so each method costs a quarter of a minute.
 TESTS = {
     "tests/gui/test_whole_job.py::test_the_workbench_figures_are_those_of_the_saved_output":
-        "numba onnxruntime pyqtgraph PySide6-Essentials pystoi scipy",
+        "numba onnxruntime pyqtgraph PySide6-Essentials scipy",
     "tests/rooms/test_experiment.py::test_the_command_writes_figures_and_numbers_that_agree":
         "pyroomacoustics threadpoolctl tqdm",
     "tests/audio/test_damage.py": "av",

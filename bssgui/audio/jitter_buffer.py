@@ -4,7 +4,7 @@ import numpy as np
 
 CEILING = 0.9  # The limiter's highest output.
 RELEASE = 0.2  # Seconds in which the limiter lets go by a factor of e.
-RESERVE = 0.029  # Seconds of live audio kept in hand, unless the writer asks for fewer.
+RESERVE = 0.024  # Seconds of live audio kept in hand, unless the writer asks for fewer.
 # Each dropout raises the reserve by a share of what was asked for, and each review lowers it again.
 # One dropout alone is forgiven.
 CAUTION_STEP, CAUTION_DECAY, MOST_CAUTION = 0.4, 0.04, 3.0

@@ -72,7 +72,7 @@ def usual_buffer(route: Route) -> float:
     if route.host_api == CORE_AUDIO:  # Its thread runs in real time, and its buffer is all delay.
         return 2 * BLOCK_SECONDS
     if route.kind == "output":
-        return 0.032
+        return 0.028
     if route.host_api == WASAPI:  # A shared buffer is emptied every 2 ms, however deep it is.
         return 0.01 if route.is_exclusive else 0.2
     return 0.06

@@ -16,7 +16,7 @@ from bssgui.gui.shell.devices import InputDialog
 from bssgui.gui.shell.shortcut import write_desktop_entry, write_macos_app
 from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.microphones import Wiring
-from tests.driver import run_until
+from tests.driver import run_for, run_until
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it runs a shell script")
 
@@ -32,6 +32,14 @@ def test_presenter_mode_ends_when_the_system_ends_full_screen(window):
     run_until(window.menuBar().isVisible, 10)
     action.trigger()
     assert window.desk.presenting and window.isFullScreen()
+
+
+def test_presenting_leaves_the_window_as_wide_as_it_was(window):
+    window.resize(1280, 648)  # A 1920 × 1080 screen at 150%
+    for presenting in (True, False):
+        window.desk.present(presenting)
+        run_for(0.1)
+    assert window.width() == 1280
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="it would write to the home folder")

@@ -14,6 +14,7 @@ from PySide6.QtGui import (
     QFontMetrics,
     QIcon,
     QKeyEvent,
+    QWindowStateChangeEvent,
 )
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QMainWindow, QWidget
 
@@ -122,13 +123,14 @@ class Window(QMainWindow):
             line = QFontMetrics(font).height()
             scale = self.screen().size().height() / _PRESENTER_LINES / line
             font.setPointSizeF(font.pointSizeF() * max(scale, 1))
+            self.transport.present(True)  # All of it, in large type, would outgrow the screen.
         apply_to_application(self.desk.theme)
         QApplication.setFont(font)
         QApplication.sendPostedEvents()  # Widgets measure the new font below.
         self.menuBar().setVisible(not presenting)
         self.status.setVisible(not presenting)
-        self.transport.present(presenting)
         self._spread_theme()
+        self.transport.present(presenting)
         for tab in self.tabs.built.values():
             self._dress(tab)
         if presenting != self._was_presenting:
@@ -200,7 +202,8 @@ class Window(QMainWindow):
             event.ignore()
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.WindowStateChange:
+        full = Qt.WindowState.WindowFullScreen
+        if isinstance(event, QWindowStateChangeEvent) and event.oldState() & full:
             QTimer.singleShot(_SETTLING_MS * event.spontaneous(), self, self._follow_system)
         super().changeEvent(event)
 
