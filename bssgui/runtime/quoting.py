@@ -23,10 +23,8 @@ def windows_lines(*commands: list[str]) -> str:
 def _windows_word(word: str) -> str:
     if _BARE.fullmatch(word):
         return word
-    # PowerShell 5.1 escapes nothing on the way to a program, but quotes a word with a space.
+    # PowerShell 5.1 hands a word's own quotes to the program unescaped.
     word = re.sub(r'(\\*)"', r'\1\1\\"', word)
-    if " " in word:
-        word = re.sub(r"\\+$", r"\g<0>\g<0>", word)
     if not _ACTIVE_IN_DOUBLE_QUOTES & set(word):
         return f'"{word}"'
     return "'" + re.sub(f"[{_SINGLE_QUOTES}]", r"\g<0>\g<0>", word) + "'"

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from contextlib import suppress
 
 import av
 import numpy as np
@@ -194,7 +195,10 @@ def test_an_unwritable_path_fails_before_any_work(tmp_path, name, cause):
 
 def test_links_are_followed(tmp_path):
     (tmp_path / "real").write_text("old")
-    (tmp_path / "link").symlink_to("real")
+    with suppress(OSError):
+        (tmp_path / "link").symlink_to("real")
+    if not (tmp_path / "link").exists():
+        pytest.skip("Windows makes links only in developer mode")
     with pytest.raises(InputError, match="would overwrite"):
         check_outputs([tmp_path / "link"], [None, tmp_path / "real"], overwrite=True)
     with atomic_output(tmp_path / "link") as temporary:

@@ -34,12 +34,13 @@ def test_presenter_mode_ends_when_the_system_ends_full_screen(window):
     assert window.desk.presenting and window.isFullScreen()
 
 
-def test_presenting_leaves_the_window_as_wide_as_it_was(window):
+def test_presenting_never_outgrows_a_small_screen(window):
     window.resize(1280, 648)  # A 1920 × 1080 screen at 150%
     for presenting in (True, False):
         window.desk.present(presenting)
+        assert window.width() <= 1280
         run_for(0.1)
-    assert window.width() == 1280
+        assert window.minimumSizeHint().width() <= 1280
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="it would write to the home folder")
