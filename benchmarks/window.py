@@ -37,10 +37,9 @@ plot.show()
 application.exec()
 """
 OURS = """
-import os, time
+import gc, os, time
 from bssgui.cli import main
-from bssgui.gui.timeline.widget import Timeline
-paint, times = Timeline.paintEvent, {}
+times, freeze = {}, gc.freeze
 def timed(self, event):
     paint(self, event)
     now = time.time()
@@ -50,7 +49,13 @@ def timed(self, event):
     if self.rows[2].tiles:
         print(times["painted"], times.get("moving", now), now, flush=True)
         os._exit(0)
-Timeline.paintEvent = timed
+def built():
+    # Only now, so that the program loads its modules as it does for a user.
+    global paint
+    from bssgui.gui.timeline.widget import Timeline
+    paint, Timeline.paintEvent, gc.freeze = Timeline.paintEvent, timed, freeze
+    freeze()
+gc.freeze = built
 main([])
 """
 
@@ -98,6 +103,7 @@ class Frames(QObject):
 
 def frame_rates(window, frames: Frames, long_file: Path) -> None:
     print("\n| At 1920 × 1080 | Frames a second | Longest gap (ms) | CPU |\n|---|---|---|---|")
+    room_map(window)
     window.sources.open(SceneSource())
     settle(window)
     window.transport.seek(15)
@@ -116,6 +122,22 @@ def frame_rates(window, frames: Frames, long_file: Path) -> None:
     window.studio.session.pause()
     run_for(2)
     frames.row("Paused", 5, lambda: run_for(5))
+
+
+def room_map(window) -> None:
+    window.tabs.show("separate")
+    frames, studio = Frames(window.tabs["separate"].timeline), window.studio
+    window.sources.open(SceneSource("meeting"))
+    run_until(lambda: not studio.is_opening and studio.talkers and studio.talkers.complete)
+    settle(window)
+    for name, presenting in ("The room map", False), ("The room map, presenting", True):
+        window.desk.present(presenting)
+        window.transport.seek(16)
+        studio.session.play()
+        run_for(0.5)
+        frames.row(name, 8)
+    window.desk.present(False)
+    window.tabs.show("enhance")
 
 
 def redraw_seconds(window, **change) -> float:

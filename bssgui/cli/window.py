@@ -1,6 +1,7 @@
 """`bssgui` with no command."""
 
 import argparse
+import gc
 from pathlib import Path
 
 from bssgui.cli.common import add_device_arguments, add_wiring_arguments
@@ -26,6 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
     for path in arguments.files:
         if not path.exists():
             raise InputError(f"There is no file or command {path}; see bssgui --help.")
+    gc.disable()  # Until the window is built: what is loaded meanwhile is no garbage.
     try:
         from bssgui.gui.shell.display import make_application
     except ImportError as error:

@@ -17,7 +17,7 @@ from bssgui.runtime.inputs.device import DeviceChoice
 from bssgui.runtime.inputs.microphones import Wiring
 from bssgui.runtime.inputs.sources import FileSource, SceneSource
 from bssgui.runtime.jobs.threads import stop_all
-from bssgui.runtime.session.replay import last_utterance
+from bssgui.runtime.session.replay import last_utterance, speakers_in
 from bssgui.runtime.studio import Studio
 from bssgui.scenes.builtin import load_scene
 
@@ -257,6 +257,12 @@ def test_live_talkers_keep_their_tracks_through_another_tab_a_take_and_stop(rig,
     assert len(tracks) == len(read(tmp_path / "second.wav"))
     for track, degrees in zip(tracks.T, before, strict=True):
         assert si_sdr(track, scene.talkers[degrees > 0][span, 0]) > 6, "in step, and no relearning"
+
+
+def test_a_replay_passes_over_whoever_was_silent():
+    tracks = np.random.default_rng(0).normal(size=(RATE, 1)) * [1, 0.2, 0.02, 0]
+    assert speakers_in(tracks).tolist() == [True, True, False, False]
+    assert speakers_in(tracks[:, 3:]).all()
 
 
 @pytest.mark.parametrize(("turns", "expected"), [

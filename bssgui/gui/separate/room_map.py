@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from bssgui.runtime.separate.diary import Moment
 
 _SWELLING = 0.75
+_LONGEST_STRIDE_DEGREES = 4  # In one step of the diary.
 _NAME_LINES = 9
 _UNHEARD_OPACITY = 0.4
 
@@ -100,8 +101,9 @@ class RoomMap(Row):
             self._draw_floor(painter, self._floor, spots)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         placed = [person for person in self.people if person.track in spots]
-        for person in placed if moment and self._floor else ():
-            self._draw_trail(painter, person)
+        if moment and self._floor:
+            for person in placed:
+                self._draw_trail(painter, self._floor, person, moment.trails[:, person.track])
         names: list[QRectF] = []
         for draw in self._draw_spot, partial(self._draw_name, taken=names):
             for person in placed:
@@ -137,20 +139,21 @@ class RoomMap(Row):
                 floor.draw_grid(still)
         painter.drawPixmap(0, 0, self._grid)
 
-    def _draw_trail(self, painter: QPainter, person: Person) -> None:
-        """Beads, which shrink and fade with age. Whoever stands still covers their own."""
-        assert self.moment and self._floor
-        trail = self.moment.trails[:, person.track].tolist()[::-1]
+    def _draw_trail(
+        self, painter: QPainter, floor: Floor, person: Person, trail: np.ndarray
+    ) -> None:
+        """Beads, which shrink and fade with age. Standing still or a leap leaves none."""
+        radius, trail = self._radius, trail[::-1]
+        strides = np.abs((np.diff(trail) + 180) % 360 - 180)
+        ages = 1 + np.flatnonzero((strides > 0.15) & (strides < _LONGEST_STRIDE_DEGREES))
         painter.setPen(Qt.PenStyle.NoPen)
-        last = self._floor.point(trail[0])
-        for age, degrees in enumerate(trail):
-            if isnan(degrees):
-                break
-            place, youth = self._floor.point(degrees), 1 - age / max(len(trail), 100)
-            size = self._radius * (0.08 + 0.32 * youth)
-            if QLineF(place, last).length() > size / 2:
-                opacity = 0.45 * youth * (1 if person.is_heard else _UNHEARD_OPACITY)
-                painter.setBrush(colour_of(person.track, DARK, opacity))
+        colour, last = colour_of(person.track, DARK), floor.point(trail[0])
+        for age, degrees in zip(ages.tolist(), trail[ages].tolist(), strict=True):
+            place, youth = floor.point(degrees), 1 - age / max(len(trail), 100)
+            size = radius * (0.08 + 0.32 * youth)
+            if (place - last).manhattanLength() > 0.7 * size:
+                colour.setAlphaF(0.5 * youth * (1 if person.is_heard else _UNHEARD_OPACITY))
+                painter.setBrush(colour)
                 painter.drawEllipse(last := place, size, size)
 
     def _draw_spot(self, painter: QPainter, person: Person, centre: QPointF) -> None:

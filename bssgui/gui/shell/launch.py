@@ -55,6 +55,7 @@ def make_window(folder: Path | None = None) -> Window:
     report_errors(window.studio.notices, window.preferences.log)
     # A full collection stalls everything, for longer the more modules are loaded.
     gc.freeze()
+    gc.enable()
     window.settled.connect(gc.freeze, Qt.ConnectionType.SingleShotConnection)
     return window
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from html import escape
-from importlib.metadata import version
 
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QMenuBar, QMessageBox, QWidget
@@ -214,6 +213,8 @@ def _show_keys(desk: Desk) -> None:
 
 
 def _show_about(desk: Desk) -> None:
+    from importlib.metadata import version  # It is slow to load.
+
     _show_text(
         desk,
         "About bssgui",

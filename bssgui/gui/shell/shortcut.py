@@ -2,12 +2,10 @@
 
 import io
 import platform
-import plistlib
 import re
 import shlex
 import subprocess
 import sys
-from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 
@@ -66,6 +64,9 @@ def write_desktop_entry(path: Path, python: Path, icon_folder: Path) -> None:
 
 def write_macos_app(path: Path, python: Path, icon_folder: Path) -> None:
     """A bundle holds its own icon."""
+    import plistlib  # These two are slow to load.
+    from importlib.metadata import version
+
     contents = path / "Contents"
     _save_icon(contents / "Resources" / "bssgui.icns", 1024)
     make_folder((script := contents / "MacOS" / "bssgui").parent)

@@ -55,10 +55,12 @@ class Timeline(pg.GraphicsLayoutWidget):
 
     def set_rows(self, rows: Sequence[Row]) -> None:
         """Spectrograms stand together."""
-        for item in list(self.ci.items):
-            self.ci.removeItem(item)
-        self.rows = list(rows)
-        layout = self.ci.layout
+        # Qt's own layout: pyqtgraph's would lay everything out again for each item that is added.
+        layout, self.rows = self.ci.layout, list(rows)
+        while layout.count():
+            item = layout.itemAt(0).graphicsItem()
+            layout.removeAt(0)
+            self.scene().removeItem(item)
         pictures = [index for index, row in enumerate(rows) if isinstance(row, Spectrogram)]
         for index in range(layout.rowCount()):
             layout.setRowStretchFactor(index, 0)
@@ -69,20 +71,21 @@ class Timeline(pg.GraphicsLayoutWidget):
                 row.turned.connect(self._turn)
             row.canvas, row.is_last = self.canvas, row is rows[-1]
             if row.follows_time:
-                self.ci.addItem(row.axis, index, 0)
-                self.ci.addItem(row, index, 1)
+                layout.addItem(row.axis, index, 0)
+                layout.addItem(row, index, 1)
             else:
-                self.ci.addItem(row, index, 0, colspan=4 if pictures else 2)
+                layout.addItem(row, index, 0, 1, 4 if pictures else 2)
             layout.setRowStretchFactor(index, row.stretch)
-        self.ci.addItem(self._time_axis, len(rows), 1)
+        layout.addItem(self._time_axis, len(rows), 1)
         layout.setRowSpacing(len(rows) - 1, 0)
         for index in range(len(rows) - 1):
             layout.setRowSpacing(index, 6)
         if pictures:
-            self.ci.addItem(self.colours, pictures[0], 2, rowspan=len(pictures))
-            self.ci.addItem(self.colours.axis, pictures[0], 3, rowspan=len(pictures))
+            layout.addItem(self.colours, pictures[0], 2, len(pictures), 1)
+            layout.addItem(self.colours.axis, pictures[0], 3, len(pictures), 1)
         self.apply_theme(self.canvas.theme)
-        self.resizeEvent(None)  # The layout shrank while it was empty.
+        layout.activate()
+        self.resizeEvent(None)  # The layout may have shrunk with fewer rows.
 
     def apply_theme(self, theme: Theme) -> None:
         self.canvas.theme, self.canvas.font = theme, self.font()

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
@@ -11,11 +12,12 @@ from bssgui.gui.tuning.marks import Marks
 from bssgui.gui.tuning.model import Tuning
 from bssgui.runtime.inputs.microphones import Wiring
 from bssgui.runtime.inputs.sources import FileSource
-from bssgui.runtime.jobs.processes import Processes
 from bssgui.runtime.jobs.threads import Report
 from bssgui.runtime.sets.pairing import Entry, Folders
-from bssgui.runtime.sets.survey import Request, Survey
 from bssgui.runtime.tuning.measures import OF_EXCERPTS, allowance
+
+if TYPE_CHECKING:
+    from bssgui.runtime.sets.survey import Request, Survey
 
 
 class OpenSet(QObject):
@@ -54,6 +56,8 @@ class OpenSet(QObject):
         if self._coming:
             self._coming[0].stop()
         self._wiring = wiring or self._wiring
+        from bssgui.runtime.sets.survey import Survey  # It loads only when a set is opened.
+
         self._coming = Survey(self._desk.studio.notices, folders, self._request()), shows
         self.changed.emit()
 
@@ -100,19 +104,22 @@ class OpenSet(QObject):
         if self.survey:
             self.survey.ask(self._request())
 
-    def _adopt(self, survey: Survey | None) -> None:
+    def _adopt(self, survey: "Survey | None") -> None:
         entries = survey.pairing.entries if survey and survey.pairing else []
         self.survey, self._by_path = survey, {entry.path: entry for entry in entries}
         self._marks.given = {e.path: e.marks for e in entries if e.marks is not None}
         self._marks.changed.emit()
         self.changed.emit()
 
-    def _request(self) -> Request:
+    def _request(self) -> "Request":
+        from bssgui.runtime.sets.survey import Request
+
         marks = {key: spans for key, spans in self._marks.value.items() if isinstance(key, Path)}
         return Request(self._tuning.settings, self._wiring, marks, self.mapped)
 
     def save_report(self) -> None:
         """What `bssgui compare` writes, for the present settings and the pins."""
+        from bssgui.runtime.jobs.processes import Processes
         from bssgui.runtime.sets.comparison import Comparison, compare
 
         if (survey := self.survey) is None or survey.pairing is None:

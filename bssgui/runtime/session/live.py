@@ -21,7 +21,7 @@ from bssgui.runtime.jobs.threads import Notices
 from bssgui.runtime.session.base import FADE_SECONDS, Session, crossfade
 from bssgui.runtime.session.consumers import Arrival, Consumer
 from bssgui.runtime.session.monitor import Monitor
-from bssgui.runtime.session.replay import KEPT_SECONDS, Replay, last_utterance
+from bssgui.runtime.session.replay import KEPT_SECONDS, Replay, last_utterance, speakers_in
 from bssgui.runtime.session.take import Take
 from bssgui.runtime.session.tiles import HISTORY_SECONDS
 
@@ -317,9 +317,11 @@ class LiveSession(Session):
         outputs = outputs[len(outputs) + lag - len(microphone) :]
         if len(outputs):
             span = last_utterance(outputs, self.rate)
+            has_spoken = speakers_in(outputs[span])
             parts = {
                 title: microphone[span] if index is None else outputs[span, index]
                 for title, index in heard.replay_parts().items()
+                if index is None or has_spoken[index]
             }
             start = (ring.end - len(outputs) + span.start) / self.rate
             self.replay = Replay(parts, self.rate, start, self.monitor)

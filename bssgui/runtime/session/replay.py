@@ -28,6 +28,12 @@ def last_utterance(audio: np.ndarray, rate: int) -> slice:
     return slice(max(len(audio) - _WITHOUT_SPEECH_SECONDS * rate, 0), len(audio))
 
 
+def speakers_in(audio: np.ndarray) -> np.ndarray:
+    """Which of `(n, n_tracks)` are worth playing. The rest hold only silence or another's leak."""
+    power = audio.var(axis=0)
+    return power >= power.max() * 10 ** (-_UNDER_THE_LOUD_DB / 10)
+
+
 class Replay:
     """Plays equally long `parts`, which all began at `start` seconds on the time axis.
 
