@@ -47,13 +47,11 @@ def install():
         call(
             sys.executable, "-m", "uv", "pip", "install", "-q", "--target", site,
             "--python-platform", "windows", "--python-version", VERSION,
-            "--reinstall-package", "bssgui", "-e", f"{ROOT}[test]",
+            "--link-mode", "copy", "--reinstall-package", "bssgui", "-e", f"{ROOT}[test]",
             "PySide6-Essentials<6.9",  # Later ones need a system library that Wine 8 lacks.
         )  # fmt: skip
         (finder,) = site.glob("__editable___bssgui*.py")
-        text = finder.read_text().replace(str(ROOT), windows_path(ROOT))
-        finder.unlink()  # It is a link into uv's cache.
-        finder.write_text(text)
+        finder.write_text(finder.read_text().replace(f"'{ROOT}", f"'{windows_path(ROOT)}"))
         stamp.write_text(recipe, "utf-8")
 
 
