@@ -178,7 +178,7 @@ def _put_in_place(finished: Path, path: PathLike, target: Path) -> None:
 def write_text(path: PathLike, text: str) -> None:
     with atomic_output(path) as temporary:
         # A file name that is not valid Unicode becomes a JSON escape, and so survives.
-        temporary.write_text(text, "utf-8", errors="backslashreplace")
+        temporary.write_bytes(text.encode("utf-8", "backslashreplace"))  # The same on any system
 
 
 def file_identity(path: PathLike) -> object:
