@@ -21,8 +21,9 @@ if TYPE_CHECKING:
 CONTAINERS = (
     "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,matroska,mov,mp3,nistsphere,ogg,w64,wav,wv"
 )
-# FFmpeg would search 16-bit WAV for a hidden codec for longer than a short file takes to decode.
-_OPTIONS = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none", "max_probe_packets": "4"}
+_OPTIONS = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none"}
+# Left alone, FFmpeg searches WAV at length for a hidden codec, and then reads it in crumbs.
+_OPTIONS |= {"max_probe_packets": "1", "max_size": "16384"}
 # These are bare frames with no clock, so only its bytes tell how long a damaged stretch was.
 _UNCLOCKED = ("aac", "ac3", "eac3", "mp3")
 _TAGS = (b"ID3", b"TAG", b"APE", b"LYR")
