@@ -61,9 +61,9 @@ def read_label_sets(path: PathLike) -> dict[str, list[Label]]:
     sets: dict[str, list[Label]] = {}
     with open_text(path, _MAX_BYTES, f"{_MAX_BYTES // 10**6} MB") as lines:
         for number, line in enumerate(lines, 1):
-            words = line.split()
+            words = line.replace('"', "").split()
             # After a backslash, Audacity gives the frequencies of the label above.
-            if not words or words[0].startswith(("\\", ";", "#")):
+            if not words or words[0].startswith(("\\", ";;")) or words[0] == "#":
                 continue
             try:
                 if not _RTTM_TYPES.fullmatch(words[0]):

@@ -4,11 +4,13 @@ import argparse
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from bssgui.core.settings import Knob
 
+_LOG_SECONDS = 10
 _JOBS = Knob("Processes", "", 1, 256, 1, "How many processes. Default: one for each core.")
 
 
@@ -55,7 +57,8 @@ def checked_jobs(arguments: argparse.Namespace) -> int | None:
 def tell(messages: Iterable[str]) -> None:
     for message in messages:
         with suppress(OSError):  # The terminal may have been closed.
-            print(f"bssgui: {message}", file=sys.stderr)
+            bars = sys.modules.get("tqdm")  # It moves a progress bar out of the way.
+            (bars.tqdm.write if bars else print)(f"bssgui: {message}", file=sys.stderr)
 
 
 @contextmanager
@@ -77,8 +80,13 @@ def on_interrupt(handler: Callable[..., object] = signal.default_int_handler) ->
 
 
 @contextmanager
-def progress_bar(total: float | None, unit: str = "s") -> Iterator[Callable[[float], None]]:
-    """Yields a function that takes how much is done. Draws only on a terminal."""
+def progress_bar(
+    total: float | None, unit: str = "s", logs: bool = False
+) -> Iterator[Callable[[float], None]]:
+    """Yields a function that takes how much is done.
+
+    It draws only on a terminal. Elsewhere, one that `logs` writes a line now and then.
+    """
     from tqdm import tqdm
 
     layout = "{percentage:3.0f}% |{bar}| {n:.0f}/{total:.0f} {unit}, {remaining} left"
@@ -86,4 +94,13 @@ def progress_bar(total: float | None, unit: str = "s") -> Iterator[Callable[[flo
         total=total, unit=unit, disable=None, leave=False,
         bar_format=layout if total else "{n:.0f} {unit}",
     ) as bar:  # fmt: skip
-        yield lambda done: bar.update(min(done, total or done) - bar.n)
+        logged_at = time.monotonic()
+
+        def show(done: float) -> None:
+            nonlocal logged_at
+            bar.update(min(done, total or done) - bar.n)
+            if logs and bar.disable and time.monotonic() > logged_at + _LOG_SECONDS:
+                logged_at = time.monotonic()
+                tell([f"{done:.0f}/{total:.0f} {unit}"])
+
+        yield show

@@ -73,7 +73,7 @@ def run(arguments: argparse.Namespace) -> int:
     count = len(pairing.entries)
     with (
         Processes.for_jobs(count, jobs) as pool,
-        progress_bar(count, "files") as progress,
+        progress_bar(count, "files", logs=True) as progress,
     ):
         try:
             table, faults = compare(

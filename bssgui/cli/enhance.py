@@ -167,6 +167,7 @@ def _entries(arguments: argparse.Namespace) -> tuple[list["Entry"], list[str]]:
 
     output, clean = Path(arguments.output), arguments.speech
     apart, entries = [output, clean], []
+    faults: list[str] = []
     for path in arguments.inputs:
         if not path.is_dir():
             entries.append(Entry(path.name, path))
@@ -176,8 +177,8 @@ def _entries(arguments: argparse.Namespace) -> tuple[list["Entry"], list[str]]:
             raise InputError(f"{path} is a folder, so give a folder to write into, not {output}.")
         else:
             within = f"{path.resolve().name}/" * (len(arguments.inputs) > 1)
-            entries += [Entry(within + n, p) for n, p in find_recordings(path, apart).items()]
-    faults: list[str] = []
+            found = find_recordings(path, apart, faults)
+            entries += [Entry(within + name, file) for name, file in found.items()]
     if clean:
         entries = with_clean(entries, clean, [*arguments.inputs, output], faults, [])
     return entries, faults

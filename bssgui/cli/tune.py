@@ -61,7 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
     with (
         atomic_output(output) as temporary,
         Processes.for_jobs(len(pairing.entries), jobs) as pool,
-        progress_bar(100, "%") as progress,
+        progress_bar(100, "%", logs=True) as progress,
     ):
         search = Search(measure, wiring, pool, tell, lambda share: progress(100 * share))
         tuned = search.run(pairing.entries, start)

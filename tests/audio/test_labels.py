@@ -34,7 +34,7 @@ def test_rttm_has_its_ten_fields(tmp_path):
     [
         "1.500000\t3.000000\tJosé\n\\\t100.0\t4000.0\n4.000000\t4.000000\tclick\n",
         "1,5\t3\r\n\r\n3\t9\tNoise\r\n",
-        "2 3 b\n1.5 2.5 a",
+        '# Mine\n"2"\t"3"\t"b"\n1.5 2.5 a',
         ";; é\nSPKR-INFO x 1 <NA> <NA> <NA> unknown a <NA>\nSPEAKER x 1 1.5 1.5 <NA> <NA> a <NA>\n",
         "SPEAKER other 1 0 9 <NA> <NA> a\nSPEAKER my_take.wav 1 1.5 1.5 <NA> <NA> a\n",
     ],
@@ -51,6 +51,7 @@ def test_labels_as_people_save_them(tmp_path, text, encoding):
     [
         ("0\t1\nPlease call Stella.\n", "line 2"),
         ("3\t1\tx", "ends before"),
+        ("#N/A\t1\tx", "line 1"),
         ("0\tnan\tx", "line 1"),
         ("SPEAKER a 1 0", "line 1"),
         ("SPEAKER a 1 0 1\nSPEAKER b 1 0 1", "not for take"),

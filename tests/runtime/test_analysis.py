@@ -10,10 +10,12 @@ from bssgui.core.enhance.methods import METHODS
 from bssgui.core.enhance.settings import Settings
 from bssgui.core.metrics import si_sdr
 from bssgui.runtime.enhance import segment_cache
+from bssgui.runtime.enhance.drafts import Drafts
 from bssgui.runtime.enhance.file_worker import FileEnhancement
 from bssgui.runtime.enhance.segments import SegmentedRun
+from bssgui.runtime.enhance.stage import make_splitter
 from bssgui.runtime.enhance.views import MAIN, EnhanceRequest
-from bssgui.runtime.inputs.microphones import Wiring
+from bssgui.runtime.inputs.microphones import Microphones, Wiring
 from bssgui.runtime.inputs.recording import MemoryRecording
 from bssgui.runtime.jobs.threads import Notices
 from bssgui.runtime.session.file import FileSession
@@ -170,3 +172,22 @@ def test_far_into_a_recording_a_draft_comes_first_and_then_the_exact_result(
     assert np.allclose(analysis.sound("output", 50, 2)[0], expected, atol=1e-5)
     scores = [shown.block.score for shown in analysis.blocks(MAIN, 0, 99)]
     assert scores == pytest.approx([block.score for block in fresh.blocks], abs=1e-3)
+
+
+def test_a_pin_that_cannot_run_is_not_matched(analyse, streams):
+    request = EnhanceRequest({MAIN: Settings(), "A": Settings("gated")}, match_loudness_to="A")
+    analysis, session = analyse([streams[0][:RATE]], replace(request, lanes={MAIN: Settings()}))
+    session.loop = 0.0, 1.0
+    assert np.any(heard(analysis, session, "output", 0)) and not analysis.failed
+
+
+def test_a_view_is_drafted_in_parts_only_where_that_is_sooner():
+    settings = Settings()
+    exact = SegmentedRun(make_splitter(settings, RATE, Microphones((0,)), 1)[0], None, 3600)
+
+    def plan(wanted):
+        return [(run.is_draft, own) for run, own in Drafts(2).plan(exact, settings, wanted)]
+
+    assert plan([0, 1, 2]) == [(False, [0, 1, 2])]
+    assert plan([1, 2, 3, 4, 5, 6]) == [(False, [1, 2, 3]), (True, [4, 5, 6])]
+    assert plan([902, 900, 901, 903, 0]) == [(True, [900, 901]), (True, [902, 903])]

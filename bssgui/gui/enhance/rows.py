@@ -41,7 +41,7 @@ def block_at(blocks: Sequence[Shown], time: float) -> Shown | None:
 def without_estimate(blocks: Sequence[Shown]) -> Sequence[Span]:
     """Where the reference path is empty."""
     empty = (each.block for each in blocks if each.detail and not each.detail.reference.any())
-    return joined((block.start, block.end + 1e-6) for block in empty)
+    return joined((b.start, b.end) for b in empty if b.filter is FilterKind.INITIAL)
 
 
 def _steps(blocks: Sequence[Block], value: Callable[[Block], float | None]) -> list[QLineF]:

@@ -76,7 +76,7 @@ class Spectrogram(Row):
         if not self.tiles:
             painter.setPen(QColor("#c8c8d0"))
             painter.drawText(area, Qt.AlignmentFlag.AlignCenter, self.note)
-        pictures = {}
+        pictures, is_first = {}, True
         display, (low, high) = colours.display, self.levels
         for tile, stale in self.tiles:
             if (top := min(display.level(tile.top_hz), high)) <= low:
@@ -88,8 +88,9 @@ class Spectrogram(Row):
             look = colours.top_db, display, self.levels, size
             picture = self._pictures.get(tile)
             in_view = target.intersects(area)
-            if in_view and (picture is None or picture.look != look) and colours.has_time():
-                picture = _Picture(look, self._scaled(tile, top, size))
+            is_due = in_view and (picture is None or picture.look != look)
+            if is_due and (is_first or colours.has_time()):  # So no row starves those below it.
+                picture, is_first = _Picture(look, self._scaled(tile, top, size)), False
             if picture is not None:
                 pictures[tile] = picture
                 painter.setOpacity(STALE_OPACITY if stale else 1)

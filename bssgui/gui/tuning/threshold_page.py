@@ -144,7 +144,8 @@ class ThresholdPage(PlotPage):
         if marks.spans is None and session.known is Known.PARTS:
             truth = np.array([block.nrr is not None for block in blocks], bool)
             return Verdicts.of(blocks, None)._replace(truth=truth)
-        return Verdicts.of(blocks, marks.spans)
+        is_derived = marks.spans is session.spoken
+        return Verdicts.of(blocks, marks.spans, session.spoken_until if is_derived else inf)
 
     def _load(self) -> None:
         scores, _, truth = self.verdicts = self._gather()

@@ -298,9 +298,12 @@ class FileEnhancement(Enhancement):
             self._unpublished_since = self._unpublished_since or time.monotonic()
             if lane == MAIN:
                 self._served[index] = time.monotonic()
-        for count in (run.n_segments for run, _ in plan if run.n_segments is not None):
-            self._runs.get(settings).n_segments = count
-            renderings.pop(count, None)
+        # A run that joined after the end overrates the length.
+        exact = self._runs.get(settings)
+        if counts := [run.n_segments for run in (exact, *dict(plan)) if run.n_segments]:
+            exact.n_segments = min(counts)
+            for index in [index for index in renderings if index >= exact.n_segments]:
+                del renderings[index]
 
     def _gather_excerpt(self, request: EnhanceRequest) -> bool:
         wanted = self._excerpt_wanted

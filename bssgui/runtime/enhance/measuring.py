@@ -27,36 +27,35 @@ class Measuring:
     def __init__(self, recording: Recording, stage: EnhanceStage) -> None:
         self._recording, self._stage = recording, stage
         clean = recording.clean
-        self._room = len(clean.audio) if clean else _MEASURED_SECONDS * recording.rate
-        self._inputs: list[np.ndarray] = []
-        self._outputs: list[np.ndarray] = []
+        room = len(clean.audio) if clean else _MEASURED_SECONDS * recording.rate
+        self._inputs = np.empty((1 if clean else 2, room), np.float32)
+        self._output = np.empty(room, np.float32)
         self._n_in = self._n_out = 0
 
     def hear(self, chunk: np.ndarray) -> np.ndarray:
-        if self._n_in < self._room:
-            streams = slice(1 if self._recording.clean else 2)
-            self._inputs.append(chunk[:, streams, self._stage.microphones.channels[0]].T.copy())
+        free = self._inputs[:, self._n_in :][:, : len(chunk)]
+        free[:] = chunk[: free.shape[1], : len(free), self._stage.microphones.channels[0]].T
         self._n_in += len(chunk)
         return chunk
 
     def keep(self, output: np.ndarray) -> None:
-        if self._n_out < self._room:
-            self._outputs.append(output)
+        free = self._output[self._n_out :][: len(output)]
+        free[:] = output[: len(free)]
         self._n_out += len(output)
 
     def outcome(self, messages: list[str]) -> Outcome:
         from bssgui.runtime.tuning.judge import Judge, mean_of_known
 
         recording, clean = self._recording, self._recording.clean
-        heard, *speech = np.concatenate(self._inputs, axis=1)[:, : self._room]
+        heard, *speech = self._inputs[:, : self._n_in]
         judge = Judge(heard, recording.rate, clean.audio if clean else speech[0])
         before = judge.figures(heard, AGAINST_CLEAN)
-        after = judge.figures(np.concatenate(self._outputs), AGAINST_CLEAN)
+        after = judge.figures(self._output, AGAINST_CLEAN)
         for name in ("nrr", "speech_distortion") if recording.known is Known.PARTS else ():
             after[name] = mean_of_known(getattr(block, name) for block in self._stage.blocks)
         if clean:
             messages = [*messages, *clean.account]
-        if not clean and self._n_in > self._room:
+        if not clean and self._n_in > len(heard):
             minutes = _MEASURED_SECONDS // 60
             messages = [*messages, f"SDR and STOI cover the first {minutes} minutes."]
         return Outcome(messages, [Row("", INPUT, before), Row("", OUTPUT, after)])

@@ -56,6 +56,10 @@ class EnhanceRequest:
     side_by_side: bool = False
     """Whether the outputs of both pins are drawn, as layers with the pins' names."""
 
+    def __post_init__(self) -> None:
+        if self.match_loudness_to not in self.lanes:  # It may need more microphones than there are.
+            object.__setattr__(self, "match_loudness_to", None)
+
     @property
     def contrasts(self) -> bool:
         return self.side_by_side and self.lanes.keys() >= {*PINS}

@@ -199,7 +199,8 @@ class FileRecording(Recording):
             )
         if self._speech_alone:
             check_length(paths[0], self.n_samples, self.rate)
-            AudioReader(self._speech_alone).close()
+            with AudioReader(self._speech_alone) as reader:
+                self._has_every_channel = reader.n_channels == self.n_channels
         for path in (*references, *talkers):
             with AudioReader(path) as reader:
                 if (reader.rate, reader.n_channels) != (self.rate, self.n_channels):
@@ -234,12 +235,13 @@ class FileRecording(Recording):
     def _find_speech(self, path: Path, microphones: Microphones) -> None:
         """If the recording is this speech plus noise, the two become its streams."""
         first = microphones.channels[0]
-        every = (self.n_samples or MOST_SAMPLES) * self.n_channels <= MOST_SAMPLES // 2
+        fits = (self.n_samples or MOST_SAMPLES) * self.n_channels <= MOST_SAMPLES // 2
+        every = fits and self._has_every_channel
         kept = slice(None) if every else slice(first, first + 1)
         mixture = gathered(self.name, (chunk[:, 0, kept] for chunk in self.chunks()), self.rate)
         heard = np.ascontiguousarray(mixture[:, first if every else 0])
         clean = read_aligned(path, heard, self.rate, self.n_channels, first, every_channel=every)
-        if every and clean.channels is not None:
+        if clean.channels is not None:
             self._speech_part = speech_part(clean.channels, mixture, microphones.working)
             self.n_streams = 1 if self._speech_part is None else 3
         self.clean = replace(clean, channels=None)

@@ -45,6 +45,8 @@ class Session(Worker, ABC):
     """What its references tell."""
     spoken: Sequence[tuple[float, float]] | None = None
     """When somebody talks, if clean speech tells that."""
+    spoken_until = np.inf
+    """Where that clean speech ends."""
     n_talkers = 0
     """How many are known apart."""
     preview: Sequence[Tile] = ()

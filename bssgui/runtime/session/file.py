@@ -159,6 +159,7 @@ class FileSession(Session):
         self.known, self.n_talkers = recording.known, len(recording.talkers)
         if clean := recording.clean:
             self.spoken = spoken_spans(clean.audio, self.rate)
+            self.spoken_until = len(clean.audio) / self.rate
             self.tell_once(*clean.messages)
             for text in (*clean.account, allowance(self.known, OF_EXCERPTS)):
                 self.notices.done(text)

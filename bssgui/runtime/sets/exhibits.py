@@ -17,15 +17,15 @@ from bssgui.runtime.inputs.microphones import Wiring
 from bssgui.runtime.session.tiles import DB_PER_STEP, WaveformPainter
 from bssgui.runtime.sets.pairing import Entry
 from bssgui.runtime.sets.report import RANGE_DB, SHADES, Exhibit, Sample
-from bssgui.runtime.sets.scoring import opened
+from bssgui.runtime.sets.scoring import OPENING_SECONDS, opened
 
 _SECONDS = 8
 _HIGHEST_RATE = 24000
 
 
 def exhibit(entry: Entry, wiring: Wiring, wanted: Mapping[str, Settings | Path | None]) -> Exhibit:
-    """The seconds with most speech. All share one gain and one scale of colours."""
-    with opened(entry, wiring) as example:
+    """The opening's seconds with most speech. All share one gain and one scale of colours."""
+    with opened(entry, wiring, OPENING_SECONDS) as example:
         rate, judge = example.rate, example.judge
         powers = step_powers(judge.heard if judge.clean is None else judge.clean, rate)
         sums, width = np.cumsum([0, *powers]), min(round(_SECONDS / STEP_SECONDS), len(powers))

@@ -72,8 +72,8 @@ class Pairing:
     notes: list[str]
 
 
-def find_files(
-    folder: Path, suffixes: Collection[str] = AUDIO_SUFFIXES, but: Collection[Path | None] = ()
+def _find_files(
+    folder: Path, suffixes: Collection[str], but: Collection[Path | None], faults: list[str]
 ) -> dict[str, Path]:
     """By their names in `folder`, at any depth, without hidden ones and those in `but`."""
     if folder.is_file():
@@ -81,14 +81,16 @@ def find_files(
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
 
-    def refuse(error: OSError) -> None:
-        raise InputError(f"Cannot read {error.filename}: {str(error.strerror).lower()}.")
+    def pass_over(error: OSError) -> None:
+        faults.append(f"Cannot read {error.filename}: {str(error.strerror).lower()}.")
+        if Path(error.filename) == folder:
+            raise InputError(faults[-1])
 
     # Data sets are often put together from links, and a link may lead in a circle.
     seen = {file_identity(path) for path in (folder, *but) if path}
     left_out = {path.absolute() for path in but if path}
     found = {}
-    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+    for parent, folders, files in os.walk(folder, onerror=pass_over, followlinks=True):
         for name in sorted(folders):
             identity = file_identity(Path(parent, name))
             if name.startswith((".", "__MACOSX")) or identity in seen:
@@ -100,8 +102,10 @@ def find_files(
     return dict(sorted(found.items()))
 
 
-def find_recordings(folder: Path, but: Collection[Path | None] = ()) -> dict[str, Path]:
-    if not (found := find_files(folder, AUDIO_SUFFIXES, but)):
+def find_recordings(
+    folder: Path, but: Collection[Path | None], faults: list[str]
+) -> dict[str, Path]:
+    if not (found := _find_files(folder, AUDIO_SUFFIXES, but, faults)):
         raise InputError(f"{folder} holds no audio files.")
     return found
 
@@ -180,7 +184,7 @@ def with_clean(
     notes: list[str],
 ) -> list[Entry]:
     """The entries, with their clean speech where `folder` has it. Adds to `faults` and `notes`."""
-    files = find_recordings(folder, apart)
+    files = find_recordings(folder, apart, faults)
     partners = Partners(f"clean speech in {folder}", files, len(entries) == 1 and folder.is_file())
     found = _pair(entries, partners, faults)
     notes += partners.notes() if len(entries) > 1 else []
@@ -193,14 +197,14 @@ def pair_up(
     """A recording without its clean speech is left out. One that lacks anything else stays."""
     others = others or {}
     apart = [folders.noisy, folders.clean, *others.values(), output]
-    entries = [Entry(*item) for item in find_recordings(folders.noisy, apart).items()]
-    is_one = len(entries) == 1
     faults: list[str] = []
     notes: list[str] = []
+    entries = [Entry(*item) for item in find_recordings(folders.noisy, apart, faults).items()]
+    is_one = len(entries) == 1
     if folders.clean:
         entries = [e for e in with_clean(entries, folders.clean, apart, faults, notes) if e.clean]
     for tool, folder in others.items():
-        files = find_recordings(folder, apart)
+        files = find_recordings(folder, apart, faults)
         partners = Partners(f"output in {folder}", files, is_one and folder.is_file())
         found = _pair(entries, partners, faults, shared=False)
         for entry in (entry for entry in entries if entry.name in found):
@@ -223,7 +227,7 @@ def pair_up(
 def _label_sources(folder: Path, faults: list[str]) -> dict[str, Path | list[Label]]:
     """Each file, and each recording of an RTTM file that covers several, as if it were a file."""
     sources: dict[str, Path | list[Label]] = {}
-    for name, path in find_files(folder, LABEL_SUFFIXES).items():
+    for name, path in _find_files(folder, LABEL_SUFFIXES, (), faults).items():
         try:
             sets = read_label_sets(path) if path.suffix.lower() == ".rttm" else {}
         except InputError as error:

@@ -35,6 +35,8 @@ svg text { font-size: 12px; fill: currentColor } .grid { stroke: var(--grid) }
 .zero { stroke: var(--muted) } figure { margin: 0 } audio { width: 100%; margin-top: .3em }
 img { display: block; width: 100%; height: 9em } .scale { display: flex; font-size: 12px;
   justify-content: space-between } dt { float: left; margin-right: .6em } dd { margin: 0 }
+.picture { position: relative } .picture span { position: absolute; font-size: 12px; color: #fff;
+  background: #0009; padding: 0 .3em } .picture span + span { bottom: 0 }
 """
 
 
@@ -139,7 +141,10 @@ def threshold_advice(table: Table, method: str) -> str:
         return ""
     threshold = round(suggestion[0], 1)
     misses, alarms = error_rates(scores, truth, np.array([threshold]))
-    return f"K_th {threshold:g} would miss {misses[0]:.0%}, with {alarms[0]:.0%} false alarms."
+    return (
+        f"The best fixed K_th, {threshold:g}, would miss {misses[0]:.0%}, "
+        f"with {alarms[0]:.0%} false alarms."
+    )
 
 
 def _settings(comparison: "Comparison", table: Table) -> Iterator[str]:
@@ -177,11 +182,11 @@ def _worst(table: Table, exhibits: Mapping[str, Exhibit]) -> Iterator[str]:
             png, flac = (b64encode(data).decode() for data in sample)
             yield (
                 f"<figure><figcaption><b>{name}</b> <small>{figures}</small></figcaption>"
-                f'<img alt="Spectrogram: {name}" src="data:image/png;base64,{png}">'
+                f'<div class="picture"><span>{exhibit.top_hz / 1000:.0f} kHz</span><span>0</span>'
+                f'<img alt="Spectrogram: {name}" src="data:image/png;base64,{png}"></div>'
                 f'<div class="scale"><span>{exhibit.start:.1f} s</span>'
-                f"<span>0 to {exhibit.top_hz / 1000:.0f} kHz</span>"
                 f"<span>{exhibit.end:.1f} s</span></div>"
-                f'<audio controls preload="none" src="data:audio/flac;base64,{flac}"></audio>'
+                f'<audio controls preload="metadata" src="data:audio/flac;base64,{flac}"></audio>'
                 "</figure>"
             )
         yield "</div>"

@@ -25,8 +25,8 @@ from bssgui.runtime.sets.rows import Row, too_few_channels
 from bssgui.runtime.tuning.judge import Judge, mean_of_known
 from bssgui.runtime.tuning.thresholds import Verdicts
 
-SWEPT_SECONDS = 120
-"""How much of a recording is run for every α and β."""
+OPENING_SECONDS = 120
+"""How much of a recording is run for every α and β, or again for the report."""
 
 
 class Example:
@@ -154,7 +154,7 @@ def measured(
 def sweep(entry: Entry, wiring: Wiring, tried: Sequence[Settings], measure: str) -> list[float]:
     """One measure of each of the settings. Neighbours that differ only in α and β learn once."""
     values = []
-    with opened(entry, wiring, SWEPT_SECONDS) as example:
+    with opened(entry, wiring, OPENING_SECONDS) as example:
         for learnt, group in groupby(tried, spatial_part):
             if not example.allows(learnt):
                 raise InputError(too_few_channels(entry.name, learnt))

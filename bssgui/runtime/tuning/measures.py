@@ -35,7 +35,7 @@ class Measure(NamedTuple):
 
     @property
     def heading(self) -> str:
-        return self.label + " (dB)" * (self.unit == "dB")
+        return f"{self.label} (dB)".replace(") (", ", ") if self.unit == "dB" else self.label
 
     def number(self, value: float, signed: bool = False) -> str:
         """Without its unit."""
