@@ -82,12 +82,18 @@ def test_names_solo_and_mute_follow_people_to_other_tracks(order):
         assert cast.follow(state, second, True) == state
 
 
-def test_a_newcomer_takes_nobody_s_name():
+def test_a_name_waits_for_its_talker():
     cast = Cast()
     state = cast.follow(replace(NAMED, names=("Anna",)), diary_of(end=3), True)
-    only_ben = diary_of((1, 0, 2), 4, 6)
-    titles = cast.follow(state, only_ben, True).titles()
-    assert titles[0] == "Talker 1" and "Anna" in titles
+    scene, tracks = meeting()
+    diary = Diary(RATE, 3)
+    diary.begin(4, scene.positions)
+    # Her track holds Ben at first, and her again when the separator has learnt.
+    for start, end, talker, name in (4, 6, 1, "Talker 1"), (8, 11, 0, "Anna"):
+        part = slice(start * RATE, end * RATE)
+        diary.push(scene.mixture[part], tracks[part, talker, None] * [1, 0, 0])
+        state = cast.follow(state, diary, True)
+        assert state.titles()[0] == name
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)

@@ -21,6 +21,7 @@ _SWELLING = 0.75
 _LONGEST_STRIDE_DEGREES = 4  # In one step of the diary.
 _NAME_LINES = 9
 _UNHEARD_OPACITY = 0.4
+_BACKING = QColor(7, 9, 13, 190)
 
 
 class RoomMap(Row):
@@ -193,7 +194,7 @@ class RoomMap(Row):
             box.translate(0, -box.height())
         taken.append(box)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(7, 9, 13, 150))
+        painter.setBrush(_BACKING)
         painter.drawRoundedRect(box, line / 4, line / 4)
         painter.setPen(colour_of(person.track, DARK).lighter(120))
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, name)
@@ -204,7 +205,7 @@ class RoomMap(Row):
         painter.setFont(font)
         painter.setPen(QColor(DARK.muted))
         is_empty = not (self._floor or self.people)
-        painter.drawText(inside, flags.AlignCenter if is_empty else flags.AlignBottom, self.note)
+        painter.drawText(inside, flags.AlignCenter if is_empty else flags.AlignRight, self.note)
         font.setBold(True)
         font.setPixelSize(round(max(min(2.2 * line, area.height() / 7), line)))
         painter.setFont(font)
@@ -212,7 +213,9 @@ class RoomMap(Row):
         words = painter.fontMetrics().elidedText(
             self.words, Qt.TextElideMode.ElideRight, round(inside.width())
         )
-        painter.drawText(inside, flags.AlignTop, words)
+        if words:
+            painter.fillRect(painter.boundingRect(inside, flags.AlignTop, words), _BACKING)
+            painter.drawText(inside, flags.AlignTop, words)
 
     def track_at(self, place: QPointF) -> int | None:
         """A spot's name is part of it."""

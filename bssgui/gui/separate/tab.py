@@ -317,6 +317,7 @@ class SeparateTab(TimelineTab):
         self.turns.show_people(talkers.diary if talkers else None, self.people)
         for row in self.tracks:
             row.tiles = ()
+            row.note = "Not drawn while overloaded" if session and session.overloaded else ""
         for track, name, is_heard in self.people if talkers else ():
             assert talkers
             row, tiles = self.tracks[track], talkers.tiles(track + 1, view.start, view.end)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -79,6 +79,12 @@ class Choice(QComboBox):
         self.values: list[object] = []
         self.set_labels(labels)
         self.currentIndexChanged.connect(lambda index: chosen(self.values[index]))
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:  # Qt would keep the old font's least size.
+            super().changeEvent(QEvent(QEvent.Type.StyleChange))
+            self.updateGeometry()
 
     def set_labels(self, labels: Mapping[Any, str]) -> None:
         with QSignalBlocker(self):

@@ -118,12 +118,18 @@ class Cast:
         """The next state is not about the tracks that were last followed."""
         self._cues: Sequence[Cue | None] = ()
         self._seated: set[int] = set()
+        """The tracks that are known to hold the people whom the state has on them."""
+        self._is_settled = False
+        self._tried: object = None
 
     def stamped(self, state: SeparateState) -> SeparateState:
         """With the latest cues, if there is anything of anybody's to keep."""
         if not (state.names or state.solo or state.mute):
             return replace(state, cues=())
-        cues = [self._cues[k] if k in self._seated else state.cue(k) for k in _SLOTS]
+        latest = dict(enumerate(self._cues)) if self._is_settled else {}
+        cues = [
+            latest.get(k) if k in self._seated or not state.cue(k) else state.cue(k) for k in _SLOTS
+        ]
         while cues and cues[-1] is None:
             cues.pop()
         return replace(state, cues=tuple(cues))
@@ -133,8 +139,9 @@ class Cast:
         if diary.cues is not self._cues:
             state = self.stamped(state)
             self._cues, self._seated = diary.cues, set()
-        known = {k for k, cue in enumerate(self._cues) if cue}
-        if not is_settled or known <= self._seated:
+        self._is_settled, known = is_settled, {k for k, cue in enumerate(self._cues) if cue}
+        tried, self._tried = self._tried, (diary, is_settled, state, tuple(self._cues))
+        if not (is_settled and any(state.cues)) or known <= self._seated or tried == self._tried:
             return state
         from scipy.optimize import linear_sum_assignment
 
@@ -143,7 +150,9 @@ class Cast:
         people, tracks = linear_sum_assignment(fits + _STAYING * np.eye(len(free)), maximize=True)
         for person, track in zip(people, tracks, strict=True):
             order[free[track]] = free[person]
-        self._seated = known
+            # A new separator mixes its talkers at first, so an unclaimed track may yet be theirs.
+            if fits[person, track] > _UNDECIDED:
+                self._seated.add(free[track])
         return state.reseated(order)
 
     def _fits(self, cue: Cue | None, diary: "Diary") -> list[float]:
