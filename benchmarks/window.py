@@ -60,23 +60,20 @@ main([])
 """
 
 
-def seconds_to(program: str, **environment: str) -> np.ndarray:
+def seconds_to(program: str) -> np.ndarray:
     began = time.time()
     command = [sys.executable, "-c", program]
-    printed = subprocess.run(command, env=os.environ | environment, capture_output=True).stdout
+    printed = subprocess.run(command, capture_output=True).stdout
     return np.array(printed.split(), float) - began
 
 
-def start(folder: Path) -> None:
+def start() -> None:
     seconds_to(OURS)
     runs = [(seconds_to(BARE), seconds_to(OURS)) for _ in range(7)]
     (bare,), usual = (np.median(each, axis=0) for each in zip(*runs, strict=True))
-    first = seconds_to(OURS, NUMBA_CACHE_DIR=str(folder / "no cache yet"))
     print("| Start (s) | First paint | Scene moves | Output drawn |\n|---|---|---|---|")
     print(f"| Bare pyqtgraph window | {bare:.2f} | | |")
-    for name, times in ("bssgui", usual), ("bssgui, first run", first):
-        painted = f"{times[0]:.2f} ({times[0] / bare:.2f}×)"
-        print(f"| {name} | {painted} | {times[1]:.2f} | {times[2]:.2f} |")
+    print(f"| bssgui | {usual[0]:.2f} ({usual[0] / bare:.2f}×) | {usual[1]:.2f} | {usual[2]:.2f} |")
 
 
 class Frames(QObject):
@@ -204,7 +201,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.environ["XDG_CONFIG_HOME"] = name
-        start(folder)
+        start()
         audio = load_scene("station").mixture[:, ::3]
         with soundfile.SoundFile(folder / "hour.flac", "w", 16000, 2) as file:
             while file.frames < 3600 * 16000:

@@ -303,11 +303,11 @@ class SeparateTab(TimelineTab):
             return "Separating talkers needs at least two microphones"
         if talkers and talkers.is_over:
             return "Stopped. Leave this tab and come back to start again."
-        if talkers and any(talkers.occupied):
+        if talkers and any(talkers.diary.cues):
             return ""
         if talkers and self._studio.live:
             return "Listening for a talker…"
-        return "Nobody was heard to speak" if talkers and talkers.complete else "Separating…"
+        return "Hardly any speech was heard" if talkers and talkers.complete else "Separating…"
 
     def _show_rows(self, session: Session | None, talkers: "Talkers | None") -> None:
         view = self._view

@@ -126,10 +126,9 @@ class Cast:
         """With the latest cues, if there is anything of anybody's to keep."""
         if not (state.names or state.solo or state.mute):
             return replace(state, cues=())
-        latest = dict(enumerate(self._cues)) if self._is_settled else {}
-        cues = [
-            latest.get(k) if k in self._seated or not state.cue(k) else state.cue(k) for k in _SLOTS
-        ]
+        if self._is_settled:  # Where nobody is awaited, the state is about whoever is there.
+            self._seated |= {k for k, cue in enumerate(self._cues) if cue and not state.cue(k)}
+        cues = [self._cues[k] if k in self._seated else state.cue(k) for k in _SLOTS]
         while cues and cues[-1] is None:
             cues.pop()
         return replace(state, cues=tuple(cues))
