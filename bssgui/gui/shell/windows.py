@@ -9,6 +9,7 @@ _SHELL_LINK = "00021401-0000-0000-c000-000000000046"
 _I_SHELL_LINK = "000214f9-0000-0000-c000-000000000046"
 _I_PERSIST_FILE = "0000010b-0000-0000-c000-000000000046"
 _IN_PROCESS = 1
+_C_TYPES: dict[type, type] = {str: ctypes.c_wchar_p, int: ctypes.c_int, bool: ctypes.c_int}
 # Each method's place in its interface's table
 _QUERY_INTERFACE, _RELEASE, _SAVE = 0, 2, 6
 _SET_DESCRIPTION, _SET_FOLDER, _SET_ARGUMENTS, _SET_ICON, _SET_PATH = 7, 9, 11, 17, 20
@@ -30,7 +31,8 @@ def save_link(path: Path, program: Path, arguments: str, icon: Path, description
 
     def call(this: ctypes.c_void_p, place: int, *values: object) -> None:
         table = ctypes.cast(this, ctypes.POINTER(ctypes.POINTER(ctypes.c_void_p)))[0]
-        ctypes.WINFUNCTYPE(ctypes.HRESULT)(table[place])(this, *values)
+        kinds = (_C_TYPES.get(type(value), ctypes.c_void_p) for value in (this, *values))
+        ctypes.WINFUNCTYPE(ctypes.HRESULT, *kinds)(table[place])(this, *values)
 
     link, file = ctypes.c_void_p(), ctypes.c_void_p()
     ctypes.windll.ole32.CoInitialize(None)
