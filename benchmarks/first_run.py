@@ -23,7 +23,7 @@ def is_drawn(window):
     tab = window.tabs.current
     if name == "lattice":
         return tab.page and tab.page.sketch
-    return tab.tracks[0].tiles if name == "separate" else tab.spectrograms["output"].tiles
+    return (tab.tracks[0] if name == "separate" else tab.plots.spectrograms["output"]).tiles
 def shown(window):
     show(window)
     window.tabs.show(name)
@@ -48,7 +48,7 @@ def seconds(words: list[str], folder: Path, cache: str) -> float:
     began = time.perf_counter()
     subprocess.run(
         [sys.executable, *words], cwd=folder, env=os.environ | environment, check=True,
-        stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=120,
     )  # fmt: skip
     return time.perf_counter() - began
 
