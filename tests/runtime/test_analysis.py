@@ -145,9 +145,11 @@ def test_musical_noise_is_one_for_a_plain_gain_and_large_for_isolated_peaks():
     assert np.isnan(MusicalNoise(noise[:, 0], ~everywhere, RATE).of(warbling))
 
 
+@pytest.mark.parametrize(("threshold", "likeness_db"), [(11, 40), (300, 10)])
 def test_far_into_a_recording_a_draft_comes_first_and_then_the_exact_result(
-    analyse, streams, monkeypatch
+    analyse, streams, monkeypatch, threshold, likeness_db
 ):
+    """A K_th that changes no label goes on from the old state, and another from a run-in."""
     mixture = np.tile(streams[0][: 21 * RATE], (3, 1))
     analysis, session = analyse([mixture], EnhanceRequest())
     session.seek(50)
@@ -157,18 +159,18 @@ def test_far_into_a_recording_a_draft_comes_first_and_then_the_exact_result(
     drafts, fetch = [], SegmentedRun.fetch
 
     def watched(run, index, layers):
-        if run.first_sample(run._checkpoints[0].index) == 0 and not drafts:
+        if not (run.is_draft or drafts):
             drafts.append((analysis.sound("output", 50, 2)[0], analysis.blocks(MAIN, 51.1, 62)))
         fetch(run, index, layers)
 
     monkeypatch.setattr(SegmentedRun, "fetch", watched)
-    relearnt = Settings(kurtosis_threshold=40)
+    relearnt = Settings(kurtosis_threshold=threshold)
     settle(analysis, EnhanceRequest({MAIN: relearnt}))
-    fresh = bssgui.enhance(mixture, RATE, kurtosis_threshold=40)
+    fresh = bssgui.enhance(mixture, RATE, kurtosis_threshold=threshold)
     expected = fresh.audio[50 * RATE : 52 * RATE]
     ((sound, blocks),) = drafts
     assert {shown.settings for shown in blocks} == {relearnt}
-    assert 15 < si_sdr(sound, expected) < 100
+    print(si_sdr(sound, expected)); assert si_sdr(sound, expected) > likeness_db
     assert np.allclose(analysis.sound("output", 50, 2)[0], expected, atol=1e-5)
     scores = [shown.block.score for shown in analysis.blocks(MAIN, 0, 99)]
     assert scores == pytest.approx([block.score for block in fresh.blocks], abs=1e-3)
@@ -183,7 +185,7 @@ def test_a_pin_that_cannot_run_is_not_matched(analyse, streams):
 
 def test_a_view_is_drafted_in_parts_only_where_that_is_sooner():
     settings = Settings()
-    exact = SegmentedRun(make_splitter(settings, RATE, Microphones((0,)), 1)[0], None, 3600)
+    exact = SegmentedRun(make_splitter(settings, RATE, Microphones((0,)), 1)[0], None, 3600, {})
 
     def plan(wanted):
         return [(run.is_draft, own) for run, own in Drafts(2).plan(exact, settings, wanted)]

@@ -16,7 +16,7 @@ class _Part(NamedTuple):
 
 
 class Drafts:
-    """A stretch is cut into a part for each thread. Each part has a run-in of its own."""
+    """A stretch is cut into a part for each thread. Each starts from a seed or a run-in."""
 
     def __init__(self, n_threads: int) -> None:
         self._n_parts = min(n_threads, _MOST_PARTS)
@@ -43,7 +43,8 @@ class Drafts:
             return [_Part(exact, stretch)]
         parts = []
         for start in stretch[::size]:
-            is_near = start == stretch[0] and exact.steps_to(start) <= exact.run_in
+            run_in = 0 if exact.seed_at(start) else exact.run_in
+            is_near = start == stretch[0] and exact.steps_to(start) <= run_in
             run = exact if is_near else exact.joined_at(start)
             parts.append(_Part(run, range(start, min(start + size, stretch.stop))))
         return parts

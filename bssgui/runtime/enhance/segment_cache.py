@@ -5,9 +5,10 @@ import platform
 import sys
 import time
 from collections.abc import Collection
+from dataclasses import replace
 
 from bssgui.core.enhance.settings import Settings
-from bssgui.runtime.enhance.segments import SegmentedRun, Speech
+from bssgui.runtime.enhance.segments import Seeds, SegmentedRun, Speech
 from bssgui.runtime.enhance.stage import make_splitter
 from bssgui.runtime.enhance.views import spatial_part
 from bssgui.runtime.session.file import FileSession
@@ -16,6 +17,7 @@ from bssgui.runtime.tuning.measures import Known
 CACHE_BYTES = 330 << 20
 _LONG_SECONDS = 600
 _SPARE_RUNS = 2
+_AHEAD_SECONDS = 8
 _RELEASE_SECONDS = 2.0
 _IS_GLIBC = sys.platform == "linux" and platform.libc_ver()[0] == "glibc"
 
@@ -28,6 +30,7 @@ class SegmentCache:
         """Then it cannot be held whole anyway, and the room is needed for checkpoints."""
         self._session = session
         self._runs: dict[Settings, SegmentedRun] = {}
+        self._seeds: dict[Settings, Seeds] = {}
         self._released_at = 0.0
 
     def get(self, settings: Settings) -> SegmentedRun:
@@ -36,7 +39,8 @@ class SegmentCache:
             n_streams = session.recording.n_streams
             splitter, used = make_splitter(key, session.rate, session.microphones, n_streams)
             decoded = session.decoded(used, splitter.framing.rate)
-            self._runs[key] = SegmentedRun(splitter, decoded, session.duration)
+            seeds = self._seeds.setdefault(replace(key, kurtosis_threshold=None), {})
+            self._runs[key] = SegmentedRun(splitter, decoded, session.duration, seeds)
         return self._runs[key]
 
     def decode_speech_towards(self, seconds: float) -> bool:
@@ -71,6 +75,11 @@ class SegmentCache:
         unused = [key for key in reversed(runs) if key not in in_use]
         for key in unused[0 if self.is_long else _SPARE_RUNS :]:
             del runs[key]
+        own = self.get(main)
+        near = range(own.index_at(view[0]), own.index_at(view[1] + _AHEAD_SECONDS) + 1)
+        for seeds in self._seeds.values():
+            for index in [index for index in seeds if seeds is not own.seeds or index not in near]:
+                del seeds[index]
         if self.is_long:
             self._release_free_memory()
         budget = CACHE_BYTES // 3 if self.is_long else CACHE_BYTES

@@ -22,6 +22,7 @@ _SEGMENT_SECONDS = 3
 LATE_LAYERS = frozenset(("output", "waveform"))
 """α and β change these, so segments do not hold them."""
 _CHECKPOINTS_MEGABYTES = 40
+_MOST_SEEDS, _JUDGED_BLOCKS = 14, 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,12 +93,19 @@ class _Cursor:
     index: int
     splitter: PathSplitter
     begun: list[Step]
+    labels: tuple[tuple[float, bool], ...] = ()
+    """The score of each of the latest blocks, and whether it counted as speech."""
+
+
+Seeds = dict[int, _Cursor]
+"""Where exact runs stood before the segments in view. Runs that differ only in K_th share them."""
 
 
 class SegmentedRun:
     """Segments can be dropped at any time: checkpoints bring them back exactly as they were."""
 
-    def __init__(self, splitter: PathSplitter, decoded: DecodeCache, duration: float) -> None:
+    def __init__(self, splitter: PathSplitter, decoded: DecodeCache, duration: float, seeds: Seeds) -> None:
+        self.seeds = seeds
         self.framing = splitter.framing
         self.painter = LayerPainter(splitter.method.settings, splitter.framing)
         self.positions = splitter.method.positions
@@ -135,12 +143,23 @@ class SegmentedRun:
         behind = (index - cursor.index for cursor in cursors if cursor.index <= index)
         return 0 if index in self.segments else min(behind, default=inf)
 
+    def seed_at(self, index: int) -> _Cursor | None:
+        """Another K_th's state before this segment, if of late it labelled as this one would."""
+        threshold = self._checkpoints[0].splitter.method.settings.kurtosis_threshold
+        if (seed := self.seeds.get(index)) is None or threshold is None:
+            return None
+        return seed if all((score >= threshold) == voiced for score, voiced in seed.labels) else None
+
     def joined_at(self, index: int) -> "SegmentedRun":
-        """A draft from this segment on, which knows only its run-in of what came before."""
-        splitter, start = deepcopy(self._checkpoints[0].splitter), max(index - self.run_in, 0)
-        splitter.start_at(start * self._blocks_each)
-        run = SegmentedRun(splitter, self.decoded, 0)
-        run._checkpoints[0].index, run._first, run.is_draft = start, index, True
+        """A draft from this segment on: from a seed, or else knowing only its run-in."""
+        origin = self._checkpoints[0]
+        cursor = deepcopy(self.seed_at(index) or origin)
+        cursor.splitter.method.settings = origin.splitter.method.settings
+        if cursor.index != index:
+            cursor.index = max(index - self.run_in, 0)
+            cursor.splitter.start_at(cursor.index * self._blocks_each)
+        run = SegmentedRun(cursor.splitter, self.decoded, 0, {})
+        run._checkpoints, run._first, run.is_draft = [cursor], index, True
         return run
 
     def fetch(self, index: int, layers: Collection[str]) -> None:
@@ -152,13 +171,16 @@ class SegmentedRun:
         ]
         if self._cursor is None or not nearest.index <= self._cursor.index <= index:
             self._cursor = deepcopy(nearest)
-        self._advance(self._cursor, frozenset(layers))
+        self._advance(self._cursor, frozenset(layers), index)
 
-    def _advance(self, cursor: _Cursor, layers: frozenset[str]) -> None:
+    def _advance(self, cursor: _Cursor, layers: frozenset[str], goal: int) -> None:
         lag = self.framing.lag_frames * self.framing.hop
         stop = self.first_sample(cursor.index + 1) + lag
         if not self.decoded.decode_towards(stop):
             return
+        has_room = goal in self.seeds or len(self.seeds) < _MOST_SEEDS
+        if layers and cursor.index == goal and has_room and not self.is_draft:
+            self.seeds[goal] = deepcopy(cursor)
         chunk = self.decoded.read(cursor.splitter.n_frames * self.framing.hop, stop)
         steps = [*cursor.begun, *cursor.splitter.push(chunk)]
         if self.decoded.n_samples < stop:
@@ -167,6 +189,8 @@ class SegmentedRun:
         if cursor.index >= self._first:
             self.segments[cursor.index] = self._segment(steps, layers)
         cursor.index, cursor.begun = cursor.index + 1, steps[-1:]
+        decisions = (step.block_end.decision for step in steps if step.block_end)
+        cursor.labels = (*cursor.labels, *((d.score, d.voiced) for d in decisions))[-_JUDGED_BLOCKS:]
         if self._cursor and cursor.index >= self._checkpoints[-1].index + self._checkpoint_every:
             self._checkpoints.append(deepcopy(cursor))
 
