@@ -70,7 +70,7 @@ def measured(command: list, log: Path) -> tuple[float, float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mono", type=int, nargs="*", default=[100, 1000], metavar="FILES")
-    parser.add_argument("--stereo", type=int, nargs="*", default=[1000], metavar="FILES")
+    parser.add_argument("--stereo", type=int, nargs="*", default=[300], metavar="FILES")
     arguments, corpus = parser.parse_args(), Path(os.environ["BSSGUI_CORPUS"])
     voices, noises = sounds(corpus / "speech"), sounds(corpus / "noise")
     voices = [voice for voice in voices if len(voice) > 5 * RATE]

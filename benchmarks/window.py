@@ -192,8 +192,10 @@ def responses(window, name: str, methods, array=None) -> None:
         drawn = " / ".join(f"{1000 * np.median(part):.0f}" for part in (alpha[9:], alpha[:9]))
         for step in range(3 if array else 1):
             settle(window)
-            relearnt.append(redraw_seconds(window, kurtosis_threshold=14.0 + step))
-        cells = drawn, heard, f"{np.median(relearnt):.2f}"
+            nudged = redraw_seconds(window, kurtosis_threshold=14.0 + step)
+            relearnt.append((nudged, redraw_seconds(window, kurtosis_threshold=300.0 + step)))
+            tuning.edit(kurtosis_threshold=14.0 + step)
+        cells = drawn, heard, " / ".join(f"{each:.2f}" for each in np.median(relearnt, axis=0))
         print(f"| {name} | {method} | {' | '.join(cells)} |", flush=True)
 
 
@@ -214,7 +216,7 @@ def main() -> None:
         frame_rates(window, frames, folder / "hour.flac")
         print(
             "\n| Near the end of | Method | α drawn, paused / looping (ms) | β heard (ms) "
-            "| K_th re-learnt (s) |"
+            "| K_th nudged / moved far (s) |"
         )
         print("|---|---|---|---|---|")
         responses(window, "An hour, 2 channels", ["tracking"])

@@ -145,7 +145,7 @@ def test_musical_noise_is_one_for_a_plain_gain_and_large_for_isolated_peaks():
     assert np.isnan(MusicalNoise(noise[:, 0], ~everywhere, RATE).of(warbling))
 
 
-@pytest.mark.parametrize(("threshold", "likeness_db"), [(11, 40), (300, 10)])
+@pytest.mark.parametrize(("threshold", "likeness_db"), [(11, 40), (300, 15)])
 def test_far_into_a_recording_a_draft_comes_first_and_then_the_exact_result(
     analyse, streams, monkeypatch, threshold, likeness_db
 ):
@@ -170,7 +170,7 @@ def test_far_into_a_recording_a_draft_comes_first_and_then_the_exact_result(
     expected = fresh.audio[50 * RATE : 52 * RATE]
     ((sound, blocks),) = drafts
     assert {shown.settings for shown in blocks} == {relearnt}
-    print(si_sdr(sound, expected)); assert si_sdr(sound, expected) > likeness_db
+    assert si_sdr(sound, expected) > likeness_db
     assert np.allclose(analysis.sound("output", 50, 2)[0], expected, atol=1e-5)
     scores = [shown.block.score for shown in analysis.blocks(MAIN, 0, 99)]
     assert scores == pytest.approx([block.score for block in fresh.blocks], abs=1e-3)

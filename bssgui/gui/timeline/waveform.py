@@ -43,7 +43,7 @@ class Waveform(Row):
             for tile, _ in self.tiles
         }
         peak = max(self._peaks.values(), default=0)
-        if peak and not self.levels[1] / 4 < peak <= self.levels[1]:
+        if peak and not self.levels[1] / 2.5 < peak <= self.levels[1]:
             self.set_levels(-1.2 * peak, 1.2 * peak)
 
     def draw(self, painter: QPainter, area: QRectF) -> None:

@@ -30,17 +30,18 @@ class Workbench(QTabWidget):
         self.tabBar().setAccessibleName("Workbench pages")
         self.apply_theme(bench.desk.theme)
         bench.set.changed.connect(self._offer_set)
-        self._offer_set()
 
     @property
     def page(self) -> Page:
         return list(self._pages.values())[self.currentIndex()]
 
     def _offer_set(self) -> None:
-        self.setTabVisible(self.indexOf(self.set_page), self._set.folders is not None)
+        has_set = self._set.folders is not None
+        self.setTabVisible(self.indexOf(self.set_page), has_set)
+        self.setFixedWidth((29 if has_set else 25) * self.fontMetrics().height())  # For the names.
 
     def apply_theme(self, theme: Theme) -> None:
-        self.setFixedWidth(25 * self.fontMetrics().height())
+        self._offer_set()
         for page in self._pages.values():
             page.apply_theme(theme)
 

@@ -133,7 +133,7 @@ class SetPage(Page):
         view.setModel(self.files)
         view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        view.setTextElideMode(Qt.TextElideMode.ElideLeft)
         view.setWordWrap(False)
         view.setShowGrid(False)
         view.setTabKeyNavigation(False)
@@ -192,7 +192,9 @@ class SetPage(Page):
         self.files.load(survey.pairing.entries, _COLUMNS[folders.known])
         header = self.view.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        header.setDefaultSectionSize(self.fontMetrics().horizontalAdvance("−00.000") + 10)
+        for place, own in enumerate(self.files.columns, 1):
+            words = "−0.000", *MEASURES[own.measure].label.split() * (not own.is_gain)
+            header.resizeSection(place, max(map(self.fontMetrics().horizontalAdvance, words)) + 14)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         names = [each.name for each in (folders.noisy, folders.clean, folders.labels) if each]
         text = " with ".join(names) + "."

@@ -192,6 +192,7 @@ class FileEnhancement(Enhancement):
             self._publish()
             return self._gather_excerpt(request) or self._look_ahead(request)
         self._idle_request = None
+        self._nudged.clear()  # Or an old one would cut short the rest below.
         first, *_ = wants = undrafted or wants
         settings = request.lanes[first.lane]
         wants = [want for want in wants if (want.lane, want.layers) == (first.lane, first.layers)]

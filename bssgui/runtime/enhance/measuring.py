@@ -27,7 +27,8 @@ class Measuring:
     def __init__(self, recording: Recording, stage: EnhanceStage) -> None:
         self._recording, self._stage = recording, stage
         clean = recording.clean
-        room = len(clean.audio) if clean else _MEASURED_SECONDS * recording.rate
+        seconds = min(2 * (recording.duration or np.inf), _MEASURED_SECONDS)  # Headers can err.
+        room = len(clean.audio) if clean else round(seconds * recording.rate)
         self._inputs = np.empty((1 if clean else 2, room), np.float32)
         self._output = np.empty(room, np.float32)
         self._n_in = self._n_out = 0
@@ -56,6 +57,6 @@ class Measuring:
         if clean:
             messages = [*messages, *clean.account]
         if not clean and self._n_in > len(heard):
-            minutes = _MEASURED_SECONDS // 60
-            messages = [*messages, f"SDR and STOI cover the first {minutes} minutes."]
+            covered = len(heard) / recording.rate
+            messages = [*messages, f"SDR and STOI cover the first {covered:.0f} s."]
         return Outcome(messages, [Row("", INPUT, before), Row("", OUTPUT, after)])

@@ -104,7 +104,9 @@ Seeds = dict[int, _Cursor]
 class SegmentedRun:
     """Segments can be dropped at any time: checkpoints bring them back exactly as they were."""
 
-    def __init__(self, splitter: PathSplitter, decoded: DecodeCache, duration: float, seeds: Seeds) -> None:
+    def __init__(
+        self, splitter: PathSplitter, decoded: DecodeCache, duration: float, seeds: Seeds
+    ) -> None:
         self.seeds = seeds
         self.framing = splitter.framing
         self.painter = LayerPainter(splitter.method.settings, splitter.framing)
@@ -148,7 +150,8 @@ class SegmentedRun:
         threshold = self._checkpoints[0].splitter.method.settings.kurtosis_threshold
         if (seed := self.seeds.get(index)) is None or threshold is None:
             return None
-        return seed if all((score >= threshold) == voiced for score, voiced in seed.labels) else None
+        agrees = all((score >= threshold) == voiced for score, voiced in seed.labels)
+        return seed if agrees else None
 
     def joined_at(self, index: int) -> "SegmentedRun":
         """A draft from this segment on: from a seed, or else knowing only its run-in."""
@@ -190,7 +193,8 @@ class SegmentedRun:
             self.segments[cursor.index] = self._segment(steps, layers)
         cursor.index, cursor.begun = cursor.index + 1, steps[-1:]
         decisions = (step.block_end.decision for step in steps if step.block_end)
-        cursor.labels = (*cursor.labels, *((d.score, d.voiced) for d in decisions))[-_JUDGED_BLOCKS:]
+        labels = ((decision.score, decision.voiced) for decision in decisions)
+        cursor.labels = (*cursor.labels, *labels)[-_JUDGED_BLOCKS:]
         if self._cursor and cursor.index >= self._checkpoints[-1].index + self._checkpoint_every:
             self._checkpoints.append(deepcopy(cursor))
 
