@@ -1,7 +1,6 @@
 """The tracking method beside its peers: quality, stress cases and speed."""
 
 import os
-import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -17,6 +16,7 @@ import bssgui
 from benchmarks import wide_scenes
 from benchmarks.deepfilternet import DeepFilterNet
 from benchmarks.paper import print_table
+from benchmarks.timing import least_seconds
 from benchmarks.wide_scenes import RATE, RECORDED, Case, Material
 from bssgui.audio.resampling import resample
 from bssgui.core.metrics import si_sdr
@@ -155,13 +155,8 @@ def stress(material: Material) -> None:
 
 
 def times_real_time(enhance: Enhance, audio: np.ndarray, rate: int = RATE) -> str:
-    """The best of a few runs, or of one that is slow anyway."""
-    seconds: list[float] = []
-    while len(seconds) < 5 and sum(seconds) < 1:
-        start = time.process_time()
-        enhance(audio)
-        seconds.append(time.process_time() - start)
-    return f"{len(audio) / rate / min(seconds):.{0 if min(seconds) < 1 else 1}f}"
+    seconds = least_seconds(lambda: enhance(audio), budget=1)
+    return f"{len(audio) / rate / seconds:.{0 if seconds < 1 else 1}f}"
 
 
 def speed(material: Material) -> None:

@@ -1,7 +1,6 @@
 """The tracking method beside DeepFilterNet3, on voices, noises and rooms that it never heard."""
 
 import os
-import time
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
@@ -17,6 +16,7 @@ from benchmarks.clean_voices import manners
 from benchmarks.deepfilternet import DeepFilterNet, dnsmos
 from benchmarks.loudspeakers import HeldOut, Trial
 from benchmarks.paper import print_table
+from benchmarks.timing import least_seconds
 from benchmarks.wide_scenes import RATE, plain_scene
 from bssgui.audio.files import read_audio
 from bssgui.core.metrics import si_sdr
@@ -133,21 +133,14 @@ def an_hour(held_out: HeldOut) -> None:
 
 def speed(held_out: HeldOut) -> None:
     audio = plain_scene(held_out.voices[1], held_out.noises[0], 8, ((2, 30),)).mixture
-    seconds = defaultdict(list)
-    for _ in range(3):
-        for name, enhance in (rivals(1, 2, 4, 8) | {"DeepFilterNet3": DeepFilterNet()}).items():
-            start = time.process_time()
-            enhance(audio)
-            seconds[name].append(time.process_time() - start)
-    del seconds["Microphone 1"]
-    peer = min(seconds["DeepFilterNet3"])
+    methods = rivals(1, 2, 4, 8) | {"DeepFilterNet3": DeepFilterNet()}
+    del methods["Microphone 1"]
+    seconds = {name: least_seconds(partial(each, audio), 6) for name, each in methods.items()}
+    peer = seconds["DeepFilterNet3"]
     print_table(
         "Speed on one core, waveform to waveform",
         ["Method", "Times real time", "Against DeepFilterNet3"],
-        (
-            [name, round(len(audio) / RATE / min(each)), peer / min(each)]
-            for name, each in seconds.items()
-        ),
+        ([name, round(len(audio) / RATE / each), peer / each] for name, each in seconds.items()),
     )
 
 
