@@ -8,12 +8,14 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
+    QAbstractItemView,
     QAbstractSpinBox,
     QApplication,
     QComboBox,
     QDialog,
     QFileDialog,
     QGraphicsView,
+    QLineEdit,
     QSlider,
     QTabBar,
 )
@@ -23,8 +25,17 @@ from bssgui.runtime.inputs.sources import SceneSource
 from tests.driver import LEFT, NO_KEYS, click, drag, run_for, settle, wheel
 from tests.virtual_array import virtual_array
 
-# These take seconds of every core, and have tests of their own.
-SLOW = ("Quit", "The paper's experiment", "Scene editor", "Station, ", "Cocktail party, 3")
+# These take seconds of every core or write outside the test, and have tests of their own.
+SLOW = (
+    "Quit",
+    "The paper's experiment",
+    "Scene editor",
+    "Station, ",
+    "Cocktail party, 3",
+    "Meeting",
+    "Create a shortcut",
+)
+KEYS = NO_KEYS, NO_KEYS, Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
 
 
 class Monkey:
@@ -46,7 +57,7 @@ class Monkey:
     def command(self):
         name = self.random.choice([n for n in self.window.commands if not n.startswith(SLOW)])
         if name.startswith(("Save", "Export", "Record")):
-            ending = self.random.choice(["wav", "json", "png"])
+            ending = self.random.choice(["wav", "json", "png", "txt", "rttm", "csv"])
             self.answers.give(self.folder / f"{self.random.random()}.{ending}")
         self.window.commands[name].trigger()
         self.answers.waiting.clear()
@@ -63,19 +74,27 @@ class Monkey:
         if (box := self.pick(QComboBox)) and box.count():
             box.setCurrentIndex(self.random.randrange(box.count()))
 
+    def type(self):
+        if line := self.pick(QLineEdit):
+            line.setText(self.random.choice(["", "Zoë", "<b>=1+1", "a, b\t", "x" * 200, "3"]))
+            QTest.keyClick(line, Qt.Key.Key_Tab)
+
+    def use_list(self):
+        if view := self.pick(QAbstractItemView):
+            click(view, self.point(view))
+
     def switch_tab(self):
         tabs = self.pick(QTabBar)
         tabs.setCurrentIndex(self.random.randrange(tabs.count()))
 
     def use_plot(self):
         if view := self.pick(QGraphicsView):
-            how = self.random.random()
+            how, keys = self.random.random(), self.random.choice(KEYS)
             if how < 0.5:
                 click(view, self.point(view))
             elif how < 0.85:
-                wheel(view, self.point(view), self.random.randint(-8, 8))
+                wheel(view, self.point(view), self.random.randint(-8, 8), keys)
             else:
-                keys = self.random.choice([NO_KEYS, Qt.KeyboardModifier.ShiftModifier])
                 drag(view, self.point(view), self.point(view), keys, steps=2)
 
     def switch_source(self):
@@ -84,6 +103,8 @@ class Monkey:
             sources.open(DeviceChoice("default", 2, 16000))
         elif how < 0.4:
             sources.open(SceneSource("cocktail"))
+        elif how < 0.55:
+            self.window.documents.open([self.folder])
         else:
             self.window.documents.open(
                 [self.random.choice([self.station["mix"], *self.folder.iterdir()])]
@@ -100,7 +121,7 @@ class Monkey:
         weights = {
             self.press: 20, self.command: 20, self.slide: 15, self.step: 6, self.choose: 8,
             self.switch_tab: 4, self.use_plot: 18, self.switch_source: 1.5,
-            self.close_dialogs: 6, self.resize: 1,
+            self.close_dialogs: 6, self.resize: 1, self.type: 4, self.use_list: 4,
         }  # fmt: skip
         self.random.choices(list(weights), list(weights.values()))[0]()
         if popup := QApplication.activePopupWidget():
