@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 QUICK = ("real_rooms", "paper", "enhancement", "separation", "lattice", "window", "interfaces")
-SLOW = ("bearings", "first_run", "experiment", "sets", "soak")
+SLOW = ("real_talkers", "bearings", "first_run", "experiment", "sets", "soak")
 # Idle BLAS threads spin, which would count against the peers' CPU time.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 DRAWN = ("first_run", "lattice", "window", "soak")

@@ -33,6 +33,10 @@ FEATURES: dict[str, Callable[[np.ndarray], object]] = {
     "enhance --method tracking": lambda audio: bssgui.enhance(audio, RATE, "tracking"),
     "separate": lambda audio: bssgui.separate(audio, RATE),
     "separate --online": lambda audio: bssgui.separate(audio, RATE, online=True),
+    "separate --method auxiva": lambda audio: bssgui.separate(audio, RATE, method="auxiva"),
+    "separate --sources auto --dereverb --enhance --array linear:0.04": lambda audio: (
+        bssgui.separate(audio, RATE, "auto", dereverb=True, enhance=True, array="linear:0.04")
+    ),
     "lattice": lambda audio: bssgui.LatticeICA().fit_transform(audio),
 }
 

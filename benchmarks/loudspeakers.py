@@ -86,7 +86,7 @@ class HeldOut:
         self.machines = read([x for x in noises if any(word in x.stem for word in _MACHINES)][::2])
         self._responses = corpus / "responses"
 
-    def _measured(self, rng: np.random.Generator, count: int, n_channels: int) -> list[np.ndarray]:
+    def measured(self, rng: np.random.Generator, count: int, n_channels: int) -> list[np.ndarray]:
         """From different directions in one state of the room."""
         state = rng.choice(["000", "050", "100", "RB"])
         paths = sorted(self._responses.glob(f"r3vival-abs{state}-???-[12]*.flac"))
@@ -105,12 +105,12 @@ class HeldOut:
                 "hiss": rng.normal(size=16 * RATE),
             }[kind]
             voice = self.voices[index % len(self.voices)]
-            yield mix(kind, voice, noise, self._measured(rng, 2, n_channels), 0)
+            yield mix(kind, voice, noise, self.measured(rng, 2, n_channels), 0)
 
     def ambient(self, n_channels: int, n_trials: int = 8) -> Iterator[Trial]:
         """Recorded noise from six loudspeakers at 0 to 15 dB, in the measured room."""
         for index in range(n_trials):
-            responses = self._measured(np.random.default_rng(100 + index), 7, n_channels)
+            responses = self.measured(np.random.default_rng(100 + index), 7, n_channels)
             voice, noise = self.voices[-index], self.noises[index % len(self.noises)]
             yield mix("ambient", voice, noise, responses, (5, 10, 0, 15, 5)[index % 5])
 

@@ -21,7 +21,7 @@ _EVERYDAY = re.compile(
     r"|speechcommands|applause|typing|vacuum|indoors"
 )
 # Too like a child's or a shouting voice to be taught as noise.
-_VOICE_LIKE = re.compile(r"laughing|crying_baby|dude_miaowing")
+VOICE_LIKE = re.compile(r"laughing|crying_baby|dude_miaowing")
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def _make_shelves(corpus: Path, soundfont: Path) -> dict[str, Shelf]:
     speech = Shelf.of(list(clips), list(np.interp(snrs, [20, 35], [0.3, 1])))
     recorded = defaultdict(list)
     for name, clip in _read(corpus / "noise").items():
-        if not _VOICE_LIKE.search(name):
+        if not VOICE_LIKE.search(name):
             kind = "everyday" if _EVERYDAY.search(name) else "other"
             recorded["music" if MUSIC.search(name) else kind].append(clip)
 

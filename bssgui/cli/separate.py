@@ -1,15 +1,17 @@
 """`bssgui separate`."""
 
 import argparse
+from dataclasses import fields
+from math import isnan
 from pathlib import Path
 
 from bssgui.audio.labels import LABEL_SUFFIXES
 from bssgui.audio.output_file import check_outputs
-from bssgui.cli.common import add_overwrite_argument, channel_list, progress_bar, tell
+from bssgui.cli.common import add_overwrite_argument, add_wiring_arguments, progress_bar, tell
 from bssgui.core import compiling
 from bssgui.core.errors import InputError
 from bssgui.core.separate.methods import METHODS
-from bssgui.core.separate.options import DEFAULT_ITERATIONS, SeparationOptions
+from bssgui.core.separate.options import AUTO, DEFAULT_ITERATIONS, SeparationOptions
 
 
 def _count(text: str) -> int | str:
@@ -43,9 +45,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--online", action="store_true",
         help="learn while listening, as with live input: any length, in constant memory",
     )  # fmt: skip
-    parser.add_argument(
-        "--channels", type=channel_list, metavar="1,2", help="the channels to use, counted from 1"
-    )
+    parser.add_argument("--dereverb", action="store_true", help="take out late echo first")
+    parser.add_argument("--enhance", action="store_true", help="clean each track with the enhancer")
+    add_wiring_arguments(parser)
     parser.add_argument(
         "--n-fft", type=int, metavar="N", help="the frame length in samples (default: about 256 ms)"
     )
@@ -57,22 +59,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     options = SeparationOptions(
-        arguments.sources, arguments.method, arguments.n_fft, arguments.iterations, arguments.online
+        **{field.name: getattr(arguments, field.name) for field in fields(SeparationOptions)}
     )
     if arguments.labels and arguments.labels.suffix.lower() not in LABEL_SUFFIXES:
         raise InputError(f"--labels takes a .txt or .rttm file, not {arguments.labels}.")
-    check_outputs([arguments.output, arguments.labels], arguments.inputs, arguments.overwrite)
+    sources = [*arguments.inputs, *([Path(arguments.array)] if arguments.array else [])]
+    check_outputs([arguments.output, arguments.labels], sources, arguments.overwrite)
     compiling.begin(compiling.SEPARATION)
 
+    from bssgui.runtime.inputs.microphones import Wiring
     from bssgui.runtime.inputs.recording import FileRecording
     from bssgui.runtime.separate.api import separate_to_file
 
     recording = FileRecording(arguments.inputs)
     seconds = recording.duration
     with progress_bar(seconds) as progress:
-        messages = separate_to_file(
-            recording, arguments.output, options, arguments.channels,
+        messages, directions = separate_to_file(
+            recording, arguments.output, options, Wiring(arguments.array, arguments.channels),
             lambda done: progress(done * (seconds or 0)), arguments.labels,
         )  # fmt: skip
     tell(messages)
+    if options.sources == AUTO:
+        print(f"Found {len(directions)} talker{'s' * (len(directions) != 1)}.")
+    for number, degrees in enumerate(directions, 1):
+        if not isnan(degrees):
+            print(f"Track {number}: {round(degrees)} degrees")
     return 0

@@ -42,7 +42,7 @@ def settings_options(settings: Settings) -> dict[str, object]:
 def separate_command(source: Source, wiring: Wiring, chosen: SeparationOptions) -> str:
     commands, files, wiring = _as_files(source, wiring)
     options: dict[str, object] = {"--sources": chosen.sources, "--method": chosen.method}
-    options |= {"--online": chosen.online, "--channels": wiring.channels}
+    options |= {"--online": chosen.online, "--array": wiring.array, "--channels": wiring.channels}
     options |= {"--dereverb": chosen.dereverb, "--enhance": chosen.enhance}
     inputs = _inputs(files, "talkers")
     return shell_line(*commands, ["bssgui", "separate", *inputs, *option_words(options)])

@@ -6,7 +6,9 @@ from fast_bss_eval.numpy import sdr as reference_sdr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bssgui.core.separate.permutation import repair_permutation
+from bssgui.core.separate import seats
+from bssgui.core.separate.activity import relative_power
+from bssgui.core.separate.permutation import guide_traits, repair_permutation
 from bssgui.core.separate.scoring import sdr_gains
 from bssgui.core.separate.steering import Outputs
 from bssgui.core.stft import Framing
@@ -46,13 +48,28 @@ def test_steering_follows_its_equations_and_the_probes_follow_it(seed, n_channel
     np.testing.assert_allclose(outputs.mixing(), np.linalg.inv(outputs.demixing()), atol=1e-9)
 
 
-def test_shuffled_bins_are_put_back():
-    outputs = outputs_of(analyse(party()[1], Framing(RATE, 2048, 512, 2048)))
+def test_shuffled_bins_are_put_back_by_a_rough_guide():
+    framing, talkers = Framing(RATE, 2048, 512, 2048), party()[1]
+    outputs = outputs_of(analyse(talkers, framing))
+    rough = outputs_of(analyse(talkers @ np.float32([[1, 0.7], [0.7, 1]]), framing))
     true = outputs.planes.copy()
     outputs.reorder(np.random.default_rng(0).permuted(np.tile([0, 1], (1025, 1)), axis=1))
-    list(repair_permutation(outputs, 2, RATE / 2048))
-    same = (outputs.planes == true).all(axis=(1, 2, 3))
-    assert max(same.mean(), 1 - same.mean()) > 0.97
+    guide = guide_traits(relative_power(rough.planes, 2), RATE / 2048)
+    list(repair_permutation(outputs, guide, RATE / 2048))
+    assert (outputs.planes == true).all(axis=(1, 2, 3)).mean() > 0.97
+
+
+@given(seeds, st.integers(2, 8))
+def test_a_seat_measures_distance_by_the_inverse_of_its_covariance(seed, n_channels):
+    rng = np.random.default_rng(seed)
+    spectra = rng.normal(size=(40, n_channels, 3, 2)) @ [1, 1j]
+    covariance = np.einsum("taf,tbf->fab", spectra, spectra.conj()) / 40
+    lower = np.tril(covariance).transpose(1, 2, 0)
+    planes = np.float32(np.stack([lower.real, lower.imag], axis=2))[None].copy()
+    roots = seats.inverse_roots(planes, np.zeros((1, 3), np.float32))
+    vectors = np.float32(np.stack([spectra.real, spectra.imag], axis=2))
+    literal = np.einsum("taf,fab,tbf->tf", spectra.conj(), np.linalg.inv(covariance), spectra).real
+    np.testing.assert_allclose(seats.distances_after(roots, vectors)[:, 0], literal, rtol=1e-3)
 
 
 def test_sdr_agrees_with_fast_bss_eval():

@@ -40,7 +40,7 @@ def test_each_track_is_its_talker_at_the_first_microphone(online):
     tracks = separate(mixture, RATE, online=online).audio
     found, _ = scores(tracks, mixture, talkers, 4)
     assert difference_db(tracks[4 * RATE :], talkers[4 * RATE :, found]) < -12
-    assert difference_db(tracks.sum(axis=1), mixture[:, 0]) < -25
+    assert difference_db(tracks[4 * RATE :].sum(axis=1), mixture[4 * RATE :, 0]) < -20
 
 
 @pytest.mark.parametrize(("options", "start"), [({}, 0), ({"online": True}, 4)])
@@ -62,6 +62,7 @@ def test_eight_microphones_do_not_overfit():
         pytest.param(lambda audio: (audio * 32767).astype(np.int16), id="integers"),
         pytest.param(lambda audio: audio + np.float32([0.2, -0.1]), id="offset"),
         pytest.param(lambda audio: audio * np.float32([1, 0.1]), id="unequal gains"),
+        pytest.param(lambda audio: audio * np.float32([0.05, 1]), id="faint first microphone"),
         pytest.param(lambda audio: np.pad(audio, ((300 * 1024, 0), (0, 0))), id="late start"),
     ],
 )

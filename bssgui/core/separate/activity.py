@@ -5,7 +5,7 @@ import numpy as np
 from bssgui.core.kernel import kernel
 
 # The least variance, as a share of its bin's mean.
-_FLOOR = 0.01
+FLOOR = 0.01
 # Of AuxIVA's generalised Gaussian. Speech is sparser than Laplace's 1.
 _SHAPE = 0.3
 
@@ -16,19 +16,22 @@ def broadband_weights(power: np.ndarray) -> np.ndarray:
     return (relative + np.float32(1e-6)) ** np.float32(_SHAPE / 2 - 1)
 
 
-def local_weights(planes: np.ndarray, reach: float, weights: np.ndarray) -> np.ndarray:
-    """A Gaussian model whose variance is the power within about `reach` bins.
-
-    Fills and returns `weights`, float32 `(n_bins, n_sources, n_columns)`.
-    """
-    _relative_power(planes, weights)
-    smooth_bins(weights, reach)
-    return np.reciprocal(weights, out=weights)
+def relative_power(planes: np.ndarray, n_sources: int) -> np.ndarray:
+    """The first outputs' power over their bin's mean, `(n_bins, n_sources, n_columns)`."""
+    power = np.empty((len(planes), n_sources, planes.shape[3]), np.float32)
+    _relative_power(planes, power)
+    return power
 
 
-def sparse_weights(planes: np.ndarray, reach: float, weights: np.ndarray) -> np.ndarray:
+def local_weights(power: np.ndarray, reach: float) -> np.ndarray:
+    """A Gaussian model whose variance is the power within about `reach` bins. Works in place."""
+    smooth_bins(power, reach)
+    return np.reciprocal(power, out=power)
+
+
+def sparse_weights(power: np.ndarray, reach: float) -> np.ndarray:
     """The Laplace twin of `local_weights`: less exact, but surer from a poor start."""
-    return np.sqrt(local_weights(planes, reach, weights), out=weights)
+    return np.sqrt(local_weights(power, reach), out=power)
 
 
 def smooth_bins(values: np.ndarray, reach: float) -> None:
@@ -62,7 +65,7 @@ def frame_power(y: np.ndarray, n_sources: int) -> np.ndarray:
 @kernel
 def _relative_power(y: np.ndarray, power: np.ndarray) -> None:
     n_bins, n_sources, n_columns = power.shape
-    floor = np.float32(_FLOOR)
+    floor = np.float32(FLOOR)
     for f in range(n_bins):
         for n in range(n_sources):
             total = np.float32(1e-30)

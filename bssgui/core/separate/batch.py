@@ -8,12 +8,16 @@ from bssgui.core.separate.activity import (
     broadband_weights,
     frame_power,
     local_weights,
+    relative_power,
     sparse_weights,
 )
+from bssgui.core.separate.census import find_talkers
 from bssgui.core.separate.excerpt import choose_excerpt
-from bssgui.core.separate.framing import framing_of, speech_bins
-from bssgui.core.separate.leakage import LeakFilter
-from bssgui.core.separate.permutation import repair_permutation
+from bssgui.core.separate.framing import framing_of, short_framing, speech_bins
+from bssgui.core.separate.options import Sought
+from bssgui.core.separate.permutation import guide_traits, repair_permutation
+from bssgui.core.separate.polish import Polisher
+from bssgui.core.separate.seats import Seats
 from bssgui.core.separate.steering import Outputs, steer, to_spectra
 from bssgui.core.separate.streaming import Chain, Demixer
 from bssgui.core.stft import Analyser, Framing
@@ -23,19 +27,24 @@ Progress = Callable[[float], None]
 
 _PIECE = 16384  # Samples that are transformed at a time, so that they stay in the cache.
 _BAND_BYTES = 1 << 19  # Likewise for the bins that AuxIVA updates.
-_LEARNING_COST = 8  # Against filtering the same audio, for the progress bar.
+_LEARNING_COST = 4  # Against filtering the same audio, for the progress bar.
 _LONG_FRAME = 3  # The second pass's frames, in the first's.
 _FIRST_REACH_HERTZ, _SECOND_REACH_HERTZ = 10, 5
 _GUIDE_REACH_HERTZ = 1
 _SWEEPS = 2  # Over all outputs, for each set of weights.
-_REPAIRS = 1, 5, 9  # When this many updates of the first pass are left.
+_REPAIRS = 1, 5  # When this many updates of the first pass are left.
+_SEAT_PASSES, _SEAT_FRAMES = 4, 32
 
 
 def auxiva(
-    audio: np.ndarray, framing: Framing, n_sources: int, iterations: int, progress: Progress
+    audio: np.ndarray, framing: Framing, sought: Sought, iterations: int, progress: Progress
 ) -> np.ndarray:
-    """`(n_samples, n_channels)` to each talker at microphone 1, `(n_samples, n_sources)`."""
-    outputs = _start(audio, framing, framing.n_bins, n_sources, _part(progress, 0, 0.15))
+    """`(n_samples, n_channels)` to each talker at microphone 1, `(n_samples, n_talkers)`."""
+    excerpt, n_sources = choose_excerpt(audio, framing.rate, lambda _: progress(0)), sought.most
+    if not sought.is_expected:
+        n_sources = len(find_talkers(excerpt, framing.rate, sought))
+    learnt = part_of(progress, 0, 0.85 * _learning_share(excerpt, audio))
+    outputs = _start(excerpt, framing, framing.n_bins, n_sources, part_of(learnt, 0, 0.2))
     power = frame_power(outputs.planes, n_sources)
     bands = np.array_split(
         outputs.planes, min(outputs.planes.nbytes // _BAND_BYTES + 1, framing.n_bins)
@@ -46,64 +55,111 @@ def auxiva(
         for number, band in enumerate(bands, 1):
             steer(band, weights, 1)
             power += frame_power(band, n_sources)
-            progress(0.15 + 0.7 * (step + number / len(bands)) / iterations)
+            learnt(0.2 + 0.8 * (step + number / len(bands)) / iterations)
+    progress = part_of(progress, 0.85 * _learning_share(excerpt, audio), 1)
+    if len(excerpt) < len(audio):
+        demixer = Demixer(framing, outputs.filters(n_sources))
+        return _apply(audio, Chain(demixer, framing.rate, audio.shape[1], learns=False), progress)
     gains = np.ascontiguousarray(outputs.mixing()[:, 0, :n_sources], np.complex64)
     synthesiser, hop = Synthesiser(framing, n_sources), framing.hop
     talkers = np.empty((outputs.n_frames * hop, n_sources), np.float32)
-    for first, end in _pieces(outputs.n_frames, hop, _part(progress, 0.85, 1)):
+    for first, end in _pieces(outputs.n_frames, hop, progress):
         spectra = to_spectra(outputs.planes, gains, first, end)
         talkers[first * hop : end * hop] = synthesiser.push(spectra)
     return talkers[framing.lag_frames * hop :][: len(audio)]
 
 
 def refined(
-    audio: np.ndarray, framing: Framing, n_sources: int, iterations: int, progress: Progress
+    audio: np.ndarray, framing: Framing, sought: Sought, iterations: int, progress: Progress
 ) -> np.ndarray:
-    """Like `auxiva`, in two passes.
+    """Like `auxiva`, but each step guides a sharper one: places, masks, short frames, long frames.
 
-    Short frames are many, which shows who is who in every bin. Long frames hold more of the echo,
-    and the first pass's tracks guide them.
+    Short frames are many, which shows who is who in every bin. Long frames hold more of the echo.
     """
-    excerpt = choose_excerpt(audio, framing.rate, _part(progress, 0, 0.02))
-    learning = _LEARNING_COST * len(excerpt) / (_LEARNING_COST * len(excerpt) + len(audio))
-    share = _part(progress, 0.02, learning)
-    first = _first_pass(excerpt, framing, n_sources, -(-iterations // 2), _part(share, 0, 0.5))
-    guide = _apply(excerpt, first, _part(share, 0.5, 0.6))
-    longer = framing_of(framing.rate, _LONG_FRAME * framing.n_fft)
-    second = _second_pass(excerpt, longer, guide, iterations // 2, _part(share, 0.6, 1))
-    return _apply(audio, second, _part(progress, learning, 1))
+    rate, excerpt = framing.rate, choose_excerpt(audio, framing.rate, part_of(progress, 0, 0.02))
+    learning = _learning_share(excerpt, audio)
+    share = part_of(progress, 0.02, max(learning, 0.02))
+    excerpt = excerpt - _offsets(excerpt)
+    seats, guide = _seat(excerpt, rate, find_talkers(excerpt, rate, sought), part_of(share, 0, 0.3))
+    n_first = -(-2 * iterations // 5)
+    first = _first_pass(excerpt, framing, guide, n_first, part_of(share, 0.3, 0.6))
+    guide = _apply(
+        excerpt, Chain(first, rate, audio.shape[1], learns=False), part_of(share, 0.6, 0.65)
+    )
+    longer = framing_of(rate, _LONG_FRAME * framing.n_fft)
+    second = _second_pass(excerpt, longer, guide, iterations - n_first, part_of(share, 0.65, 1))
+    chain = Chain(Polisher(second, seats, live=False), rate, audio.shape[1], learns=False)
+    return _apply(audio, chain, part_of(progress, max(learning, 0.02), 1))
+
+
+def _learning_share(excerpt: np.ndarray, audio: np.ndarray) -> float:
+    return _LEARNING_COST * len(excerpt) / (_LEARNING_COST * len(excerpt) + len(audio))
+
+
+def _seat(
+    audio: np.ndarray, rate: int, places: np.ndarray, progress: Progress
+) -> tuple[Seats, np.ndarray]:
+    """The talkers' seats, and the tracks that their masks make of microphone 1."""
+    framing, n_channels = short_framing(rate), audio.shape[1]
+    seats, analyser = Seats(framing, n_channels, len(places)), Analyser(framing, n_channels)
+    size = _SEAT_FRAMES * framing.hop
+    padded = np.pad(audio, ((0, framing.n_fft + -(len(audio) + framing.n_fft) % size), (0, 0)))
+    seats.hear(Analyser(framing, n_channels).push(padded[: min(4 * size, len(audio))]))
+    pieces = [seats.hear(analyser.push(each)) for each in np.split(padded, len(padded) // size)]
+    thinned = [heard[::2] for heard in pieces]
+    for heard in thinned:
+        seats.learn_field(heard)
+    for number in range(_SEAT_PASSES):
+        seats.update(places)
+        seats.forget(slice(None))
+        for heard in thinned:
+            seats.learn(heard, *seats.masks(heard))
+        progress((number + 1) / _SEAT_PASSES)
+    seats.update(places)
+    synthesiser = Synthesiser(framing, len(places))
+    tracks = [
+        synthesiser.push(seats.masks(heard)[0] * (heard.speech * heard.first)[:, None])
+        for heard in pieces
+    ]
+    return seats, np.concatenate(tracks)[framing.lag_frames * framing.hop :][: len(audio)]
 
 
 def _first_pass(
-    audio: np.ndarray, framing: Framing, n_sources: int, iterations: int, progress: Progress
+    audio: np.ndarray, framing: Framing, guide: np.ndarray, iterations: int, progress: Progress
 ) -> Demixer:
-    outputs = _start(audio, framing, speech_bins(framing), n_sources, _part(progress, 0, 0.1))
-    weights, bin_hertz = outputs.new_weights(n_sources), framing.frequencies[1]
+    outputs, like = _start_guided(audio, framing, guide, part_of(progress, 0, 0.2))
+    n_sources, bin_hertz = guide.shape[1], framing.frequencies[1]
+    traits, reach = guide_traits(like, bin_hertz), _FIRST_REACH_HERTZ / bin_hertz
+    outputs.steer(sparse_weights(like, reach), 2 * _SWEEPS)
     for step in range(iterations):
-        outputs.steer(
-            sparse_weights(outputs.planes, _FIRST_REACH_HERTZ / bin_hertz, weights), _SWEEPS
-        )
-        if iterations - step in _REPAIRS:
-            for _ in repair_permutation(outputs, n_sources, bin_hertz):
-                progress(0.1 + 0.9 * step / iterations)
-        progress(0.1 + 0.9 * (step + 1) / iterations)
+        outputs.steer(sparse_weights(relative_power(outputs.planes, n_sources), reach), _SWEEPS)
+        if iterations - step in _REPAIRS and n_sources > 1:
+            list(repair_permutation(outputs, traits, bin_hertz))
+        progress(0.2 + 0.8 * (step + 1) / iterations)
     return Demixer(framing, outputs.filters(n_sources))
 
 
 def _second_pass(
     audio: np.ndarray, framing: Framing, guide: np.ndarray, iterations: int, progress: Progress
 ) -> Demixer:
-    n_sources, n_bins = guide.shape[1], speech_bins(framing)
-    outputs = _start(audio, framing, n_bins, n_sources, _part(progress, 0, 0.1))
-    like = _start(guide, framing, n_bins, n_sources, _part(progress, 0.1, 0.2))
-    weights, bin_hertz = outputs.new_weights(n_sources), framing.frequencies[1]
-    outputs.steer(local_weights(like.planes, _GUIDE_REACH_HERTZ / bin_hertz, weights), 2 * _SWEEPS)
+    outputs, like = _start_guided(audio, framing, guide, part_of(progress, 0, 0.2))
+    n_sources, bin_hertz = guide.shape[1], framing.frequencies[1]
+    outputs.steer(local_weights(like, _GUIDE_REACH_HERTZ / bin_hertz), 2 * _SWEEPS)
     for step in range(iterations):
-        outputs.steer(
-            local_weights(outputs.planes, _SECOND_REACH_HERTZ / bin_hertz, weights), _SWEEPS
-        )
+        power = relative_power(outputs.planes, n_sources)
+        outputs.steer(local_weights(power, _SECOND_REACH_HERTZ / bin_hertz), _SWEEPS)
         progress(0.2 + 0.8 * (step + 1) / iterations)
     return Demixer(framing, outputs.filters(n_sources))
+
+
+def _start_guided(
+    audio: np.ndarray, framing: Framing, guide: np.ndarray, progress: Progress
+) -> tuple[Outputs, np.ndarray]:
+    """Also the `relative_power` of the guide's tracks."""
+    n_sources, n_bins = guide.shape[1], speech_bins(framing)
+    outputs = _start(audio, framing, n_bins, n_sources, part_of(progress, 0, 0.5))
+    like = _start(guide, framing, n_bins, n_sources, part_of(progress, 0.5, 1))
+    return outputs, relative_power(like.planes, n_sources)
 
 
 def _start(
@@ -118,7 +174,7 @@ def _start(
     n_frames = -(-n_samples // hop) + framing.lag_frames
     outputs = Outputs(n_bins, n_channels, n_frames)
     analyser, energy = Analyser(framing, n_channels), np.zeros(n_bins)
-    offset = np.array([channel.mean(dtype=float) for channel in audio.T], np.float32)[:, None]
+    offset = _offsets(audio)[:, None]
     for first, end in _pieces(n_frames, hop, progress):
         piece = np.zeros((n_channels, (end - first) * hop), np.float32)
         samples = audio[first * hop : end * hop].T
@@ -130,10 +186,12 @@ def _start(
     return outputs
 
 
-def _apply(audio: np.ndarray, demixer: Demixer, progress: Progress) -> np.ndarray:
-    n_sources = len(demixer.filters)
-    chain = Chain(audio.shape[1], n_sources, demixer, LeakFilter(demixer.framing.rate, n_sources))
-    talkers, n_done = np.empty((len(audio), n_sources), np.float32), 0
+def _offsets(audio: np.ndarray) -> np.ndarray:
+    return np.array([channel.mean(dtype=float) for channel in audio.T], np.float32)
+
+
+def _apply(audio: np.ndarray, chain: Chain, progress: Progress) -> np.ndarray:
+    talkers, n_done = np.empty((len(audio), chain.n_outputs), np.float32), 0
     for first, end in _pieces(len(audio), 1, progress):
         piece = chain.push(audio[first:end])
         talkers[n_done : n_done + len(piece)] = piece
@@ -150,5 +208,5 @@ def _pieces(count: int, samples_each: int, progress: Progress) -> Iterator[tuple
         progress(end / count)
 
 
-def _part(progress: Progress, start: float, end: float) -> Progress:
+def part_of(progress: Progress, start: float, end: float) -> Progress:
     return lambda done: progress(start + (end - start) * done)

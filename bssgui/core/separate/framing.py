@@ -16,6 +16,11 @@ def framing_of(rate: int, n_fft: int | None = None, seconds: float = _DEMIXING_S
     return Framing(rate, 4 * hop, hop, 4 * hop)
 
 
+def short_framing(rate: int) -> Framing:
+    """Frames in which one talker at a time holds most points: for masks, gains and echo."""
+    return framing_of(rate, seconds=0.064)
+
+
 def speech_bins(framing: Framing) -> int:
     """How many bins, from the lowest, are demixed."""
     return min(framing.n_bins, _TOP_HERTZ * framing.n_fft // framing.rate + 1)

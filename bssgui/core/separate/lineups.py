@@ -131,7 +131,11 @@ class OnlineLineups:
     """A `Chain` that follows the line-up. That of all microphones keeps its filters meanwhile."""
 
     def __init__(
-        self, make_chain: Callable[[int, int], Chain], n_channels: int, n_sources: int, rate: int
+        self,
+        make_chain: Callable[[int, int], Chain | None],
+        n_channels: int,
+        n_sources: int,
+        rate: int,
     ) -> None:
         self._make_chain, self._n_sources = make_chain, n_sources
         self._everyone = tuple(range(n_channels))
@@ -141,8 +145,7 @@ class OnlineLineups:
         self._good_since = np.zeros(n_channels, int)
         self._is_spoilt = False
         self._lanes = {self._everyone: (first := self._new_lane(self._everyone))}
-        assert first.chain
-        self.delay, self._step = first.chain.delay, first.chain.step
+        self.delay, self._step = (first.chain.delay, first.chain.step) if first.chain else (0, 1)
         # In whole steps, so that all lanes' frames end together.
         self._priming = (max(_PRIMING_SECONDS * rate, self.delay) // self._step + 1) * self._step
         self._heard = Ring(self._priming + self._step, n_channels)
@@ -165,7 +168,7 @@ class OnlineLineups:
 
     def _new_lane(self, lineup: Lineup) -> _Lane:
         n_found = min(self._n_sources, len(lineup))
-        chain = self._make_chain(len(lineup), n_found) if len(lineup) > 1 else None
+        chain = self._make_chain(len(lineup), n_found)
         return _Lane(chain, np.arange(n_found), np.zeros((0, n_found), np.float32))
 
     def _change(self, lineup: Lineup) -> None:

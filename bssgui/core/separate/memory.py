@@ -1,9 +1,8 @@
-"""What online separation remembers: frames to learn from, and who is on which track."""
+"""The frames that online separation learns from."""
 
 from collections import deque
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from bssgui.core.separate.steering import SPARE_COLUMNS, Outputs
 from bssgui.core.spectra import power
@@ -11,17 +10,10 @@ from bssgui.core.spectra import power
 _VOICE_HERTZ = 150, 4000
 # Speech stands this far above the quietest of the last frames, and this near the loudest.
 _RECENT_FRAMES, _ABOVE_NOISE, _BELOW_PEAK, _PEAK_FADE = 24, 3, 0.003, 0.97
-# A track's talker is in a frame if it has this share of the loudest track's power, both in that
-# frame and over the last two seconds. A lone talker's leak seldom has both.
-_SHARE_NOW, _SHARE_LATELY, _LATELY_FADE = 0.4, 0.2, 0.06
+_PRESENT = 0.4  # A talker is in a frame with this share of the loudest one's power.
+_HEARD = 0.15
 _RESERVED = 0.7  # The share of the memory that is divided among the talkers.
 _SIZE = 96 - SPARE_COLUMNS
-_PLACE_UPDATES = 60  # Places are averaged over this many updates, half a minute of speech.
-
-
-def _voice_band(bin_hertz: float, step: int = 1) -> slice:
-    low, high = (round(hertz / bin_hertz) for hertz in _VOICE_HERTZ)
-    return slice(low, high + 1, step)
 
 
 class FrameMemory:
@@ -31,57 +23,42 @@ class FrameMemory:
         self.size = _SIZE
         self.frames = Outputs(n_bins, n_channels, self.size)
         self.energy = np.zeros((self.size, n_bins))
-        self.count = 0
-        self._band = _voice_band(bin_hertz)
-        self._arrival = np.zeros(self.size, int)
-        reserve = int(_RESERVED * self.size / n_sources)
-        self._reserved: list[deque[int]] = [deque(maxlen=reserve) for _ in range(n_sources)]
+        self.times = np.full(self.size, -1)
+        """When each slot's frame came, or −1 while it is empty."""
+        self.levels = np.zeros((self.size, n_sources))
+        """Each talker's power in each slot."""
+        self._band = slice(*(round(hertz / bin_hertz) for hertz in _VOICE_HERTZ))
         self._recent: deque[float] = deque(maxlen=_RECENT_FRAMES)
         self._peak = 0.0
-        self._lately = np.zeros(n_sources)
 
-    def offer(self, frame: np.ndarray, talkers: np.ndarray) -> bool:
-        """Keep a `(n_channels, n_bins)` frame, separated into `talkers`, if it holds speech."""
+    @property
+    def count(self) -> int:
+        return int(np.count_nonzero(self.times >= 0))
+
+    def offer(self, frame: np.ndarray, time: int, n_talkers: int) -> int | None:
+        """Keep a `(n_channels, n_bins)` frame if it holds speech. Returns its slot."""
         level = float(power(frame[:, self._band]).sum())
         self._recent.append(level)
         stands_out = level > _ABOVE_NOISE * min(self._recent)
         if stands_out:
             self._peak = max(level, _PEAK_FADE * self._peak)
-        if self.count < self.size and level:
-            slot = self.count
-        elif stands_out and level > _BELOW_PEAK * self._peak:
-            arrival = self._arrival.copy()
-            arrival[[slot for slots in self._reserved for slot in slots]] = self.count
-            slot = int(arrival.argmin())
-        else:
-            return False
-        self.energy[slot] = self.frames.put(slot, frame[None])
-        self._arrival[slot] = self.count
-        self.count += 1
-        levels = power(talkers[:, self._band]).sum(axis=1)
-        self._lately += _LATELY_FADE * (levels - self._lately)
-        present = self._lately > _SHARE_LATELY * self._lately.max()
-        for talker in np.flatnonzero(present & (levels > _SHARE_NOW * levels.max())):
-            self._reserved[talker].append(slot)
-        return True
+        is_speech = stands_out and level > _BELOW_PEAK * self._peak
+        if not (is_speech or (level and self.count < self.size)):
+            return None
+        times, reserve = self.times.copy(), int(_RESERVED * self.size / n_talkers)
+        for present in self._presence().T:
+            slots = np.flatnonzero(present)
+            times[slots[np.argsort(self.times[slots])[-reserve:]]] = time
+        slot = int(times.argmin())
+        self.energy[slot], self.times[slot] = self.frames.put(slot, frame[None]), time
+        return slot
 
+    def forget(self, talker: int, before: int) -> None:
+        """Drop the older frames that a talker can be heard in."""
+        heard = self.levels[:, talker] > _HEARD * self.levels.sum(axis=1)
+        slots = np.flatnonzero(heard & (self.times < before))
+        self.frames.planes[..., slots] = self.energy[slots] = self.levels[slots] = 0
+        self.times[slots] = -1
 
-class Places:
-    """Where each track's talker has been: whoever stays put keeps their track when others move."""
-
-    def __init__(self, n_sources: int, bin_hertz: float) -> None:
-        self._n_sources, self._band = n_sources, _voice_band(bin_hertz, step=8)
-        self._known = np.zeros(1, complex)
-        self._n_updates = 0
-
-    def keep_tracks(self, outputs: Outputs) -> None:
-        """Put each output on the track whose talker has been nearest to it."""
-        vectors = outputs.mixing()[self._band, :, : self._n_sources]
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-150
-        places = np.einsum("fan,fbn->nfab", vectors, vectors.conj()).reshape(self._n_sources, -1)
-        if self._n_updates:
-            order = linear_sum_assignment((self._known @ places.conj().T).real, maximize=True)[1]
-            outputs.reorder(np.tile(order, (len(outputs.planes), 1)))
-            places = places[order]
-        self._n_updates = min(self._n_updates + 1, _PLACE_UPDATES)
-        self._known = self._known + (places - self._known) / self._n_updates
+    def _presence(self) -> np.ndarray:
+        return self.levels > _PRESENT * self.levels.max(axis=1, keepdims=True)

@@ -14,9 +14,9 @@ class SeparateMethod:
     """Its two functions are named as `module:name` below this package."""
 
     batch: str
-    """`(audio, framing, n_sources, iterations, progress)` to the tracks."""
+    """`(audio, framing, sought, iterations, progress)` to a track for each talker found."""
     online: str
-    """`(framing, n_channels, n_sources)` to a `Chain`."""
+    """`(framing, n_channels, sought)` to a `Link`, whose spare tracks are silent."""
     help: str
 
     def load(self, online: bool) -> Callable[..., Any]:
@@ -26,11 +26,11 @@ class SeparateMethod:
 # The first is the default.
 METHODS = {
     "refined": SeparateMethod(
-        "batch:refined", "online:refined",
-        "Unmixes every frequency, sorts them by talker, and filters out what still leaks.",
+        "batch:refined", "online:Refined",
+        "Finds the talkers, unmixes every frequency, and filters out leaks and noise.",
     ),
     "auxiva": SeparateMethod(
-        "batch:auxiva", "online:auxiva",
+        "batch:auxiva", "online:Auxiva",
         "Independent vector analysis: the textbook method, quicker but less clean.",
     ),
 }  # fmt: skip

@@ -1,89 +1,90 @@
-"""Separation frame by frame, from what has been heard so far.
+"""Separation step by step, from what has been heard so far."""
 
-The batch updates run without end on a memory of recent frames, a small step for each new frame.
-"""
-
-from collections.abc import Iterator
-from dataclasses import replace
+from collections import deque
 
 import numpy as np
 
-from bssgui.core.separate.activity import broadband_weights, frame_power, local_weights
-from bssgui.core.separate.framing import speech_bins
-from bssgui.core.separate.leakage import LeakFilter
-from bssgui.core.separate.memory import FrameMemory, Places
-from bssgui.core.separate.permutation import repair_permutation
-from bssgui.core.separate.steering import Outputs
-from bssgui.core.separate.streaming import Chain, Demixer
+from bssgui.core.separate.census import Census
+from bssgui.core.separate.framing import short_framing, speech_bins
+from bssgui.core.separate.learner import GuidedLearner, Learner
+from bssgui.core.separate.options import Sought
+from bssgui.core.separate.polish import Polisher
+from bssgui.core.separate.seats import Heard, Seats
 from bssgui.core.stft import Framing
 
-_STRIDE = 2  # Once the memory is half full, every second frame is enough.
-_FIRST_FRAMES = 4  # Learning starts once this many are remembered.
-_REACH_HERTZ = 10
-_UPDATES = 2  # Between one new set of filters and the next.
-_SWEEPS = 2
+_RECENT_STEPS = 24  # A newcomer is learnt from these, which hold their first words.
+_NEWCOMER_PASSES = 2
+_SEAT_STEPS, _SEAT_MEMORY_FRAMES = 4, 60
 
 
-def auxiva(framing: Framing, n_channels: int, n_sources: int) -> Chain:
-    return Chain(n_channels, n_sources, _Learner(framing, n_channels, n_sources, textbook=True))
+class Auxiva(Learner):
+    """Takes the user's word for how many talk, or else the census's."""
+
+    def __init__(self, framing: Framing, n_channels: int, sought: Sought) -> None:
+        super().__init__(framing, n_channels, sought.most, framing.n_bins)
+        self._census = None if sought.is_expected else Census(framing.rate, n_channels, sought)
+        self.n_talkers = sought.most if sought.is_expected else 1
+
+    def push(self, samples: np.ndarray) -> np.ndarray:
+        if self._census and self._census.push(samples):
+            self.expect(len(self._census.places))
+        return super().push(samples)
 
 
-def refined(framing: Framing, n_channels: int, n_sources: int) -> Chain:
-    learner = _Learner(framing, n_channels, n_sources, textbook=False)
-    return Chain(n_channels, n_sources, learner, LeakFilter(framing.rate, n_sources))
+class Refined:
+    """The census seats the talkers, the seats guide the demixer, and the polisher joins them."""
 
+    def __init__(self, framing: Framing, n_channels: int, sought: Sought) -> None:
+        self._census = Census(framing.rate, n_channels, sought)
+        self._seats = Seats(short_framing(framing.rate), n_channels, sought.most)
+        self._learner = GuidedLearner(framing, n_channels, sought.most, speech_bins(framing))
+        self._polisher = Polisher(self._learner, self._seats, live=True)
+        self.step, self.delay = self._polisher.step, self._polisher.delay
+        self.n_outputs = sought.most
+        # Until somebody is found, the first track is open to all.
+        self._anywhere = np.array([[np.zeros(n_channels), np.ones(n_channels)]])
+        self._seats.update(self._anywhere)
+        self._recent: deque[Heard] = deque(maxlen=_RECENT_STEPS)
+        self._powers = np.zeros((_RECENT_STEPS, sought.most, self._seats.n_bins), np.float32)
+        self._hops = (np.arange(0, _RECENT_STEPS * self.step, self._learner.step) // self.step)[
+            ::-1
+        ]
+        self._n_steps = 0
 
-class _Learner(Demixer):
-    """A demixer whose filters learn from what passes. `textbook` is plain AuxIVA."""
+    @property
+    def _places(self) -> np.ndarray:
+        return self._census.places if len(self._census.places) else self._anywhere
 
-    def __init__(self, framing: Framing, n_channels: int, n_sources: int, textbook: bool) -> None:
-        # A window that leans towards the newest samples halves the delay, and separates no worse.
-        framing = replace(framing, span=framing.n_fft // 2)
-        n_bins = framing.n_bins if textbook else speech_bins(framing)
-        super().__init__(framing, np.zeros((n_sources, n_channels, n_bins), np.complex64))
-        self.filters[:, 0] = 1 / n_sources
-        self._memory = FrameMemory(n_bins, n_channels, n_sources, framing.frequencies[1])
-        self._steps = _learn(self._memory, self.filters, framing.frequencies[1], textbook)
-        self._n_frames, self._learning = 0, False
+    def push(self, samples: np.ndarray) -> np.ndarray:
+        for track in self._census.push(samples):
+            self._welcome(track)
+        heard, seats = self._polisher.hear(samples), self._seats
+        self._recent.append(thinned := heard[1::2])
+        masks, distances = seats.masks(thinned)
+        self._powers[:-1] = self._powers[1:]
+        self._note(thinned, masks)
+        if heard.power.any():  # Digital silence teaches nothing, and makes nothing forgotten.
+            seats.learn(thinned, masks, distances, _SEAT_MEMORY_FRAMES)
+            seats.learn_field(thinned, 1 - len(masks) / _SEAT_MEMORY_FRAMES / 2)
+            self._n_steps += 1
+            if self._n_steps % _SEAT_STEPS == 1:
+                seats.update(self._places)
+        return self._polisher.polish(samples)
 
-    def push(self, spectra: np.ndarray) -> np.ndarray:
-        outputs = []
-        for frame in spectra:
-            outputs.append(super().push(frame[None]))
-            if self._n_frames % _STRIDE == 0 or self._memory.count < self._memory.size // 2:
-                self._learning = self._memory.offer(frame, outputs[-1][0, :-1])
-            if self._learning and self._memory.count >= _FIRST_FRAMES:
-                next(self._steps)
-            self._n_frames += 1
-        return np.concatenate(outputs)
+    def _welcome(self, track: int) -> None:
+        seats, heard = self._seats, Heard.joined([*self._recent])
+        seats.forget(slice(track, track + 1))
+        for _ in range(_NEWCOMER_PASSES):
+            seats.update(self._places)
+            seats.forget(slice(track, track + 1))
+            masks, distances = seats.masks(heard)
+            seats.learn(heard, masks, distances)
+        seats.update(self._places)
+        self._note(heard, seats.masks(heard)[0])
+        self._learner.welcome(track, len(self._places))
 
-
-def _learn(
-    memory: FrameMemory, filters: np.ndarray, bin_hertz: float, textbook: bool
-) -> Iterator[None]:
-    """Improve `filters` in place, in steps of about equal cost."""
-    n_sources, n_channels, n_bins = filters.shape
-    work = Outputs(n_bins, n_channels, memory.size)
-    weights, demixing = work.new_weights(n_sources), None
-    places = Places(n_sources, bin_hertz)
-    while True:
-        work.planes[:] = memory.frames.planes
-        work.set_probes(memory.energy.sum(axis=0), n_sources)
-        if demixing is not None:
-            work.demix(demixing / work.probe)
-        elif n_sources < n_channels:
-            work.start_from_strongest()
-        yield
-        for _ in range(_UPDATES):
-            if textbook:
-                work.steer(broadband_weights(frame_power(work.planes, n_sources)), _SWEEPS)
-            else:
-                work.steer(local_weights(work.planes, _REACH_HERTZ / bin_hertz, weights), _SWEEPS)
-            yield
-        if not textbook:
-            yield from repair_permutation(work, n_sources, bin_hertz)
-        places.keep_tracks(work)
-        filters[:] = work.filters(n_sources)
-        demixing = work.demixing() * work.probe  # The probes follow any change of level.
-        demixing[~filters.any(axis=(0, 1))] = np.eye(n_channels)
-        yield
+    def _note(self, heard: Heard, masks: np.ndarray) -> None:
+        """Tell the learner whose the last steps were."""
+        powers = masks * heard.power[:, None]
+        self._powers[-len(masks) // 2 :, : masks.shape[1]] = powers[::2] + powers[1::2]
+        self._learner.powers = self._powers[-1 - self._hops]

@@ -30,6 +30,15 @@ def check_sources(sources: Sources, n_microphones: int) -> None:
 
 
 @dataclass(frozen=True)
+class Sought:
+    """How many talkers to look for."""
+
+    most: int
+    is_expected: bool
+    """The user has said that there are so many, so only strong doubt leaves a track spare."""
+
+
+@dataclass(frozen=True)
 class SeparationOptions:
     """How to separate. None leaves the choice to the method."""
 

@@ -1,7 +1,7 @@
 """Puts each talker on the same output in every bin.
 
-A talker's share of the power rises and falls together across frequency. Neighbouring bands are
-matched and merged in pairs, up to the whole spectrum, and then each bin is checked again.
+A talker's share of the power rises and falls together across frequency, and as a rough guide says.
+Each bin is matched to the guide, and then checked against its neighbours and harmonics.
 """
 
 from collections.abc import Iterator
@@ -9,86 +9,78 @@ from collections.abc import Iterator
 import numpy as np
 
 from bssgui.core.kernel import kernel
-from bssgui.core.separate.activity import smooth_bins
+from bssgui.core.separate.activity import relative_power, smooth_bins
 from bssgui.core.separate.steering import Outputs
 
-# Frames below this share of a bin's mean power say little about who is talking.
-_QUIET = 0.01
-# How much the direction counts beside the shares.
-_DIRECTION = 0.15
-# Below this a bin often holds one talker alone, so at first only its harmonics speak for it.
-_BASS_HERTZ = 350
+# How much these count beside the shares of a bin's neighbours.
+_DIRECTION, _GUIDE, _HARMONICS = 0.15, np.float32(0.3), np.float32(0.4)
 _NEAR_HERTZ, _WIDE_HERTZ = 12, 1000
-_VOTE_PEAK_HERTZ = 300
 
 
-def repair_permutation(outputs: Outputs, n_sources: int, bin_hertz: float) -> Iterator[None]:
-    """Reorder the first `n_sources` outputs in each bin. Yields between steps."""
-    traits = _traits(outputs, n_sources)
-    order = np.tile(np.arange(n_sources), (len(traits), 1))
-    near, wide = traits.copy(), np.empty_like(traits)
-    _merge_bands(near, order)
-    yield
-    for n_ignored in round(_BASS_HERTZ / bin_hertz), 0:
-        _gather(traits, order, near)
-        near[: min(n_ignored, len(near) // 2)] = 0
-        wide[:] = near
-        smooth_bins(near, _NEAR_HERTZ / bin_hertz)
-        smooth_bins(wide, _WIDE_HERTZ / bin_hertz)
-        own_part = np.float32(np.tanh(bin_hertz / _NEAR_HERTZ / 2) if not n_ignored else 0)
-        _check_bins(traits, near, wide, own_part, order)
-        yield
-    outputs.reorder(_least_changed(order, bin_hertz))
+def guide_traits(power: np.ndarray, bin_hertz: float) -> np.ndarray:
+    """For `repair_permutation`, from a guess at each talker's `relative_power`."""
+    near = _shares(power)
+    smooth_bins(near, _NEAR_HERTZ / bin_hertz)
+    wide = near.copy()
+    smooth_bins(wide, _WIDE_HERTZ / bin_hertz)
+    return np.add(near, wide, out=near)
 
 
-def _least_changed(order: np.ndarray, bin_hertz: float) -> np.ndarray:
-    """Number the talkers so that most of the speech band stays on the output that it is on."""
-    n_bins, n_sources = order.shape
-    hertz, numbers = np.arange(n_bins) * bin_hertz, np.arange(n_sources)
-    votes = np.tensordot(hertz / (_VOTE_PEAK_HERTZ + hertz) ** 2, order[:, :, None] == numbers, 1)
-    _best_order(votes.astype(np.float32), numbers)
-    return order[:, numbers]
+def repair_permutation(
+    outputs: Outputs, guide: np.ndarray, bin_hertz: float, afresh: bool = True
+) -> Iterator[None]:
+    """Reorder the first outputs in each bin, to be the guide's talkers. Yields between steps.
 
-
-def _traits(outputs: Outputs, n_sources: int) -> np.ndarray:
-    """What one talker has in common across bins, `(n_bins, n_sources, n_columns)`.
-
-    The last columns, where the probes are, hold the phase from each microphone to the next.
+    Unless it is `afresh`, the present order is trusted more than the guide.
     """
-    traits = np.empty((len(outputs.planes), n_sources, outputs.planes.shape[3]), np.float32)
-    _shares(outputs.planes, traits)
+    n_bins, n_sources, _ = guide.shape
+    traits = _shares(relative_power(outputs.planes, n_sources))
+    # The last columns, where the probes are, get the phase from each microphone to the next.
     _directions(outputs.mixing(), traits)
-    return traits
+    order = np.tile(np.arange(n_sources), (n_bins, 1))
+    if afresh:
+        _match(traits, guide, order)
+    yield
+    near = traits[np.arange(n_bins)[:, None], order]
+    target = near.copy()
+    smooth_bins(target, _WIDE_HERTZ / bin_hertz)
+    target += _GUIDE * guide
+    target -= np.float32(np.tanh(bin_hertz / _NEAR_HERTZ / 2)) * near  # No witness for itself.
+    smooth_bins(near, _NEAR_HERTZ / bin_hertz)
+    target += near
+    for above in near[::2], near[::3]:
+        target[: len(above)] += _HARMONICS * above
+    _match(traits, target, order)
+    outputs.reorder(order)
+    yield
 
 
 @kernel
-def _shares(y: np.ndarray, shares: np.ndarray) -> None:
+def _shares(power: np.ndarray) -> np.ndarray:
     """Each output's share of each frame's power, centred, and of unit length in each bin."""
-    n_bins, n_sources, n_columns = shares.shape
-    total = np.empty(n_columns, np.float32)
-    even, floor = np.float32(1 / n_sources), np.float32(_QUIET * n_sources / n_columns)
+    n_bins, n_sources, n_columns = power.shape
+    shares, total = np.empty_like(power), np.empty(n_columns, np.float32)
     for f in range(n_bins):
-        total[:] = 0
-        length = np.float32(1e-30)
-        for n in range(n_sources):
-            energy = np.float32(1e-30)
+        for t in range(n_columns):
+            total[t] = power[f, 0, t]
+        for n in range(1, n_sources):
             for t in range(n_columns):
-                energy += y[f, n, 0, t] ** 2 + y[f, n, 1, t] ** 2
-            for t in range(n_columns):
-                shares[f, n, t] = (y[f, n, 0, t] ** 2 + y[f, n, 1, t] ** 2) / energy
-                total[t] += shares[f, n, t]
+                total[t] += power[f, n, t]
+        length = np.float32(1e-20)
         for n in range(n_sources):
             mean = np.float32(0)
             for t in range(n_columns):
-                shares[f, n, t] = (shares[f, n, t] - even * total[t]) / (total[t] + floor)
+                shares[f, n, t] = power[f, n, t] / total[t]
                 mean += shares[f, n, t]
             mean /= np.float32(n_columns)
             for t in range(n_columns):
                 shares[f, n, t] -= mean
-                length += shares[f, n, t] ** 2
+                length += shares[f, n, t] * shares[f, n, t]
+        scale = np.float32(1) / np.sqrt(length)
         for n in range(n_sources):
             for t in range(n_columns):
-                shares[f, n, t] /= np.sqrt(length)
+                shares[f, n, t] *= scale
+    return shares
 
 
 @kernel
@@ -115,79 +107,21 @@ def _directions(mixing: np.ndarray, traits: np.ndarray) -> None:
 
 
 @kernel
-def _gather(traits: np.ndarray, order: np.ndarray, ordered: np.ndarray) -> None:
-    n_bins, n_sources, n_columns = traits.shape
-    for f in range(n_bins):
-        for n in range(n_sources):
-            row = traits[f, order[f, n]]
-            for t in range(n_columns):
-                ordered[f, n, t] = row[t]
-
-
-@kernel
-def _check_bins(
-    traits: np.ndarray, near: np.ndarray, wide: np.ndarray, own_part: np.float32, order: np.ndarray
-) -> None:
-    """Match each bin to its neighbours, its band, and its second and third harmonics."""
+def _match(traits: np.ndarray, target: np.ndarray, order: np.ndarray) -> None:
+    """Swap pairs in each bin's `order` while that makes `traits[order]` more like `target`."""
     n_bins, n_sources, n_columns = traits.shape
     likeness = np.empty((n_sources, n_sources), np.float32)
-    target = np.empty((n_sources, n_columns), np.float32)
     for f in range(n_bins):
-        for n in range(n_sources):
-            own = traits[f, order[f, n]]  # A bin is no witness for itself.
-            for t in range(n_columns):
-                target[n, t] = near[f, n, t] - own_part * own[t] + wide[f, n, t]
-            for harmonic in range(2, 4):
-                if harmonic * f < n_bins:
-                    for t in range(n_columns):
-                        target[n, t] += np.float32(0.4) * near[harmonic * f, n, t]
-        _match(traits[f], target, likeness, order[f])
-
-
-@kernel
-def _match(shares: np.ndarray, target: np.ndarray, likeness: np.ndarray, order: np.ndarray) -> None:
-    """Change `order` so that `shares[order]` is as like `target` as can be."""
-    n_sources, n_columns = shares.shape
-    for a in range(n_sources):
-        for b in range(n_sources):
-            product = np.float32(0)
-            for t in range(n_columns):
-                product += shares[a, t] * target[b, t]
-            likeness[a, b] = product
-    _best_order(likeness, order)
-
-
-@kernel
-def _best_order(likeness: np.ndarray, order: np.ndarray) -> None:
-    """Swap pairs in `order` for as long as that raises the sum of `likeness[order[n], n]`."""
-    n_sources = len(order)
-    for _ in range(n_sources - 1):
         for a in range(n_sources):
-            for b in range(a):
-                kept = likeness[order[a], a] + likeness[order[b], b]
-                if likeness[order[a], b] + likeness[order[b], a] > kept:
-                    order[a], order[b] = order[b], order[a]
-
-
-@kernel
-def _merge_bands(bands: np.ndarray, order: np.ndarray) -> None:
-    """A band's summed shares are kept in its lowest bin."""
-    n_bins, n_sources, n_columns = bands.shape
-    likeness = np.empty((n_sources, n_sources), np.float32)
-    turn, before = np.empty(n_sources, np.int64), np.empty(n_sources, np.int64)
-    width = 1
-    while width < n_bins:
-        for high in range(width, n_bins, 2 * width):
-            for n in range(n_sources):
-                turn[n] = n
-            _match(bands[high], bands[high - width], likeness, turn)
-            for n in range(n_sources):
-                merged, added = bands[high - width, n], bands[high, turn[n]]
+            for b in range(n_sources):
+                product = np.float32(0)
                 for t in range(n_columns):
-                    merged[t] += added[t]
-            for f in range(high, min(high + width, n_bins)):
-                for n in range(n_sources):
-                    before[n] = order[f, n]
-                for n in range(n_sources):
-                    order[f, n] = before[turn[n]]
-        width *= 2
+                    product += traits[f, a, t] * target[f, b, t]
+                likeness[a, b] = product
+        for _ in range(n_sources - 1):
+            for a in range(n_sources):
+                for b in range(a):
+                    first, second = order[f, a], order[f, b]
+                    kept = likeness[first, a] + likeness[second, b]
+                    if likeness[first, b] + likeness[second, a] > kept:
+                        order[f, a], order[f, b] = second, first

@@ -77,10 +77,6 @@ class Outputs:
         heard[~(abs(heard).sum(axis=(1, 2)) < _MOST_GAIN)] = 0
         return heard.transpose(1, 2, 0).astype(np.complex64, order="C")
 
-    def new_weights(self, n_sources: int) -> np.ndarray:
-        """Room for a weight for each source, bin and column."""
-        return np.empty((len(self.planes), n_sources, self.planes.shape[3]), np.float32)
-
     def reorder(self, order: np.ndarray) -> None:
         """Give output n of bin f what output `order[f, n]` holds."""
         moved = np.flatnonzero((order != np.arange(order.shape[1])).any(axis=1))

@@ -1,25 +1,34 @@
 """Separation as a stage: from an input's own channels to one track for each talker."""
 
 from collections.abc import Callable
-from functools import partial
 from math import inf
 
 import numpy as np
 
 from bssgui.core import compiling
+from bssgui.core.separate.balance import Balanced, balanced
+from bssgui.core.separate.batch import Progress, part_of
+from bssgui.core.separate.bearings import Directions
+from bssgui.core.separate.echo import Dried, without_echo
 from bssgui.core.separate.framing import framing_of
 from bssgui.core.separate.lineups import OnlineLineups, lineup_spans, separate_spans
 from bssgui.core.separate.methods import METHODS
-from bssgui.core.separate.options import DEFAULT_ITERATIONS, SeparationOptions
+from bssgui.core.separate.options import AUTO, DEFAULT_ITERATIONS, SeparationOptions, Sought
+from bssgui.core.separate.streaming import Chain, Link, Through
 from bssgui.core.stage import Stage
 from bssgui.runtime.inputs.front import Front
 from bssgui.runtime.inputs.microphones import Microphones
+from bssgui.runtime.separate.cleaning import Cleaning
+
+# Of a whole recording's time, for the progress bar.
+_ECHO_SHARE, _CLEANING_SHARE = 0.25, 0.4
 
 
 class SeparateStage(Stage):
-    """Gives `(n, sources)` tracks, after the microphones in use if `with_input`.
+    """Gives `(n, n_tracks)`, after the microphones in use if `with_input`.
 
-    Unless it is online, they all come from `flush`, which reports to `progress`.
+    Unless it is online, the tracks all come from `flush`, which reports to `progress`, and they
+    are in their `order`.
     """
 
     def __init__(
@@ -30,75 +39,152 @@ class SeparateStage(Stage):
         progress: Callable[[float], None] = lambda done: None,
         with_input: bool = False,
     ) -> None:
-        self._options, self._microphones = options, microphones
+        self._options, self._microphones, self._rate = options, microphones, rate
         self._progress, self._with_input = progress, with_input
         compiling.finish(compiling.SEPARATION)
         self.front = Front(microphones, rate)
         self._framing = framing_of(rate, options.n_fft)
         self.n_tracks = options.n_tracks(len(microphones.candidates))
-        self.occupied = (True,) * self.n_tracks
+        self.occupied = (True,) + (False,) * (self.n_tracks - 1)
         """Which tracks hold a talker so far. The others are silent."""
-        self._n_found = min(self.n_tracks, self.front.width)
+        self.directions = np.full(self.n_tracks, np.nan)
+        """In degrees, after `flush`. NaN without geometry, and for a spare track."""
+        self._n_possible = min(self.n_tracks, self.front.width)
         self._method = METHODS[options.method].load(options.online)
-        self._chain, self._n_verdicts = None, 1
+        self._chain, self._n_verdicts, self._is_over = None, 1, False
         self._waiting: list[np.ndarray] = []
         """The input whose tracks are still to come."""
-        self.delay = self.front.delay if self._n_found == 1 else inf
-        if options.online and self._n_found > 1:
-            make_chain = partial(self._method, self._framing)
-            self._chain = OnlineLineups(make_chain, self.front.width, self._n_found, rate)
+        self._compass = self._cleaning = None
+        if microphones.positions is not None:
+            self._compass = Directions(rate, self.n_tracks, microphones.positions)
+        self.delay = inf
+        if options.online or self.front.width == 1:
+            self._chain = OnlineLineups(self._make_chain, self.front.width, self._n_possible, rate)
             self.delay = self.front.delay + self._chain.delay / rate
+            if options.enhance:
+                self._cleaning = Cleaning(rate, self._n_possible)
+                self.delay += self._cleaning.delay
+
+    @property
+    def order(self) -> list[int]:
+        """The tracks by direction, and then the spare ones, which `auto` leaves out."""
+        order = np.lexsort([self.directions, np.logical_not(self.occupied)]).tolist()
+        return order[: sum(self.occupied)] if self._options.sources == AUTO else order
 
     def push(self, chunk: np.ndarray) -> np.ndarray:
-        return self._lay_out(self._separate(self.front.push(chunk)))
+        tracks = self._separate(self.front.push(chunk))
+        return self._lay_out(self._cleaning.push(tracks) if self._cleaning else tracks)
 
     def flush(self) -> np.ndarray:
-        tracks = self._separate(self.front.flush())
+        tracks, self._is_over = self._separate(self.front.flush()), True
         if self._chain:
             tracks = np.concatenate([tracks, self._chain.flush()])
-        elif self._n_found > 1:
+            if self._cleaning:
+                tracks = np.concatenate([*self._cleaning.over([tracks])])
+        else:
             self._waiting = [np.concatenate(self._waiting)]
             tracks = self._separate_whole(self._waiting[0])
-        return self._lay_out(tracks)
+        output = self._lay_out(tracks)
+        if self._compass:
+            self.directions = np.where(self.occupied, self._compass.degrees, np.nan)
+        if not self._chain:
+            order = [*self.order, *(k for k in range(self.n_tracks) if k not in self.order)]
+            if order != sorted(order):
+                output[:, -self.n_tracks :] = output[:, -self.n_tracks :][:, order]
+            self.directions = self.directions[order]
+            self.occupied = tuple(self.occupied[k] for k in order)
+        return output
 
     def messages(self) -> list[str]:
         messages = [*self._microphones.faults, *self.front.messages()]
-        n_found = min(self._n_found, *(len(each.good) for each in self.front.care.verdicts))
-        if n_found < self.n_tracks:
-            where = "track 1" if n_found == 1 else f"the first {n_found} tracks"
-            where += " while they are missing" if n_found < self._n_found else ""
+        if self._options.sources == AUTO:
+            return messages
+        n_possible = min(self._n_possible, *(len(each.good) for each in self.front.care.verdicts))
+        if n_possible < self.n_tracks:
+            where = "track 1" if n_possible == 1 else f"the first {n_possible} tracks"
+            where += " while they are missing" if n_possible < self._n_possible else ""
             messages.append(
                 f"{self.n_tracks} talkers need as many working microphones, "
                 f"so everything is on {where}."
             )
+        if self._is_over and (n_found := sum(self.occupied)) < self._n_possible:
+            messages.append(_spare_tracks(n_found, self.n_tracks))
         return messages
 
+    def _sought(self, count: int) -> Sought:
+        return Sought(count, is_expected=self._options.sources != AUTO)
+
+    def _make_chain(self, n_channels: int, count: int) -> Chain | None:
+        link: Link = Through(self._rate)
+        if n_channels > 1:
+            link = self._method(self._framing, n_channels, self._sought(count))
+        elif not self._options.dereverb or self.front.width > 1:
+            return None
+        if self._options.dereverb:
+            link = Dried(link, self._rate, n_channels)
+        return Chain(Balanced(link, n_channels), self._rate, n_channels)
+
     def _separate(self, samples: np.ndarray) -> np.ndarray:
-        if self._with_input or self.delay == inf:
-            self._waiting.append(samples)
-        if self._chain:
-            verdicts = self.front.care.verdicts[self._n_verdicts :]
-            self._n_verdicts += len(verdicts)
-            return self._chain.push(samples, verdicts)
-        return samples if self._n_found == 1 else samples[:0, : self._n_found]
+        self._waiting.append(samples)
+        if not self._chain:
+            return samples[:0, : self._n_possible]
+        verdicts = self.front.care.verdicts[self._n_verdicts :]
+        self._n_verdicts += len(verdicts)
+        return self._chain.push(samples, verdicts)
 
     def _separate_whole(self, audio: np.ndarray) -> np.ndarray:
-        framing, care = self._framing, self.front.care
-        iterations = self._options.iterations or DEFAULT_ITERATIONS
+        options, care, rate = self._options, self.front.care, self._rate
+        iterations = options.iterations or DEFAULT_ITERATIONS
+        dried, separated = _ECHO_SHARE * options.dereverb, 1 - _CLEANING_SHARE * options.enhance
 
-        def separate(part: np.ndarray, count: int, progress: Callable[[float], None]) -> np.ndarray:
-            return self._method(part, framing, count, iterations, progress)
+        def separate(part: np.ndarray, count: int, progress: Progress) -> np.ndarray:
+            part = balanced(part, rate)
+            if options.dereverb:
+                part = without_echo(part, rate, part_of(progress, 0, dried))
+            sought = self._sought(count)
+            found = self._method(
+                part, self._framing, sought, iterations, part_of(progress, dried, 1)
+            )
+            return _widened(found, count)
 
-        spans = lineup_spans(care.verdicts, care.watch.late_starts, len(audio), framing.rate)
-        return separate_spans(audio, spans, self._n_found, framing.rate, separate, self._progress)
+        spans = lineup_spans(care.verdicts, care.watch.late_starts, len(audio), rate)
+        progress = part_of(self._progress, 0, separated)
+        tracks = separate_spans(audio, spans, self._n_possible, rate, separate, progress)
+        if options.enhance and len(heard := np.flatnonzero(tracks.any(axis=0))):
+            cleaning, n_done = Cleaning(rate, len(heard)), 0
+            seconds = (tracks[start : start + rate, heard] for start in range(0, len(tracks), rate))
+            for piece in cleaning.over(seconds):
+                tracks[n_done : n_done + len(piece), heard] = piece
+                n_done += len(piece)
+                self._progress(separated + (1 - separated) * n_done / len(tracks))
+        return tracks
 
     def _lay_out(self, tracks: np.ndarray) -> np.ndarray:
-        if n_empty := self.n_tracks - self._n_found:
-            tracks = np.pad(tracks, ((0, 0), (0, n_empty)))
-        if not self._with_input:
-            return tracks
-        heard = self._waiting[0][:0]
+        tracks, heard = _widened(tracks, self.n_tracks), self._waiting[0][:0]
         if len(tracks):
-            heard, rest = np.split(np.concatenate(self._waiting), [len(tracks)])
-            self._waiting = [rest]
-        return np.hstack([heard, tracks])
+            waiting = self._waiting[0] if len(self._waiting) == 1 else np.concatenate(self._waiting)
+            heard, self._waiting = waiting[: len(tracks)], [waiting[len(tracks) :]]
+            self.occupied = tuple(
+                was or bool(track.any()) for was, track in zip(self.occupied, tracks.T, strict=True)
+            )
+            if self._compass:
+                self._compass.push(heard, tracks)
+        return np.hstack([heard, tracks]) if self._with_input else tracks
+
+
+def _widened(tracks: np.ndarray, count: int) -> np.ndarray:
+    return (
+        np.pad(tracks, ((0, 0), (0, count - tracks.shape[1])))
+        if count > tracks.shape[1]
+        else tracks
+    )
+
+
+def _spare_tracks(n_found: int, n_tracks: int) -> str:
+    found = "1 talker was" if n_found == 1 else f"{n_found} talkers were"
+    spare = (
+        f"tracks {n_found + 1} to {n_tracks} are"
+        if n_tracks - n_found > 1
+        else f"track {n_tracks} is"
+    )
+    return f"Only {found} found, so {spare} spare, and silent."

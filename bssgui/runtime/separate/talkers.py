@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from bssgui.audio.files import read_audio
-from bssgui.audio.writer import AudioWriter
 from bssgui.core.errors import InputError
 from bssgui.core.separate.options import SeparationOptions
 from bssgui.core.separate.scoring import sdr_gains
@@ -17,7 +16,7 @@ from bssgui.runtime.inputs.decode_cache import DecodeCache
 from bssgui.runtime.inputs.microphones import Microphones
 from bssgui.runtime.inputs.shared_pass import Chunks
 from bssgui.runtime.jobs.threads import Activity, Worker
-from bssgui.runtime.separate.api import SeparationJob, batch_limit_seconds
+from bssgui.runtime.separate.api import SeparationJob, batch_limit_seconds, write_tracks
 from bssgui.runtime.separate.cast import default_name
 from bssgui.runtime.separate.diary import Diary
 from bssgui.runtime.session.file import FileSession
@@ -114,6 +113,7 @@ class FileTalkers(Worker, Talkers):
         self._decoded = DecodeCache(self._separated(), session.rate, self.n_tracks + 1)
         self._tiles: dict[int, list[Tile]] = {}
         self._in_view = range(0)
+        self._order: list[int] = []
         self.start()
 
     @property
@@ -147,13 +147,15 @@ class FileTalkers(Worker, Talkers):
 
     def save(self, path: Path, progress: Callable[[float], None]) -> list[str]:
         decoded = self._decoded
-        with AudioWriter(path, decoded.rate, self.n_tracks) as writer:
+
+        def seconds() -> Chunks:
             for start in range(0, decoded.n_samples, decoded.rate):
-                writer.write(decoded.read(start, start + decoded.rate)[:, 1:])
+                yield decoded.read(start, start + decoded.rate)[:, 1:]
                 if self.is_over:
                     raise InputError(f"{path} was not saved: the talkers changed meanwhile.")
                 progress(start / decoded.n_samples)
-        return writer.messages
+
+        return write_tracks(path, decoded.rate, seconds(), self._order)
 
     def work(self) -> None:
         try:
@@ -179,9 +181,10 @@ class FileTalkers(Worker, Talkers):
         job = SeparationJob(session.recording, options, session.microphones, self._report, True)
         self.diary.begin(0, session.microphones.positions)
         for heard, tracks in self.diary.through(job.tracks()):
-            self.occupied = job.occupied
+            self.occupied = job.stage.occupied
             self.revision += 1
             yield np.column_stack([heard[:, 0], tracks])
+        self._order = job.stage.order
         session.tell_once(*job.messages())
 
     def _draw_one(self) -> bool:

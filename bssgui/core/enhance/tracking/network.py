@@ -10,8 +10,8 @@ WEIGHTS = Path(__file__).with_name("speech.onnx")
 N_FACTS = 3
 
 
-@lru_cache(maxsize=2)
-def _session(weights: Path) -> onnxruntime.InferenceSession:
+@lru_cache(maxsize=4)
+def session(weights: Path) -> onnxruntime.InferenceSession:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     # More threads would spin between these short calls and compete with the audio.
@@ -25,12 +25,12 @@ class Network:
     def __init__(self, n_channels: int, low_delay: bool, weights: Path = WEIGHTS) -> None:
         self.facts = np.array([[n_channels == 1, 1 / n_channels, low_delay]], np.float32)
         self._weights = weights
-        states = _session(weights).get_inputs()[2:]
+        states = session(weights).get_inputs()[2:]
         self._states = {state.name: np.zeros(state.shape, np.float32) for state in states}
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         """`(n_frames, N_BANDS, N_PARTS)`: the mask, then each other part's gain against it."""
         inputs = {"features": features[:, None], "facts": self.facts, **self._states}
-        gains, _, *states = _session(self._weights).run(None, inputs)
+        gains, _, *states = session(self._weights).run(None, inputs)
         self._states = dict(zip(self._states, states, strict=True))
         return gains[:, 0]
