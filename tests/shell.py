@@ -1,4 +1,4 @@
-"""Reading a copied command line as this system's shell would."""
+"""Command lines and file names, as this system takes them."""
 
 import re
 import shlex
@@ -15,3 +15,8 @@ def commands_in(text):
         [a or b.replace("''", "'") or c for a, b, c in _POWERSHELL_WORD.findall(line)]
         for line in text.splitlines()
     ]
+
+
+def legal(name):
+    """Windows forbids the brackets of markup in a file's name."""
+    return name.translate(str.maketrans("<>", "()")) if sys.platform == "win32" else name

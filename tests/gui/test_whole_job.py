@@ -18,7 +18,7 @@ from bssgui.core.metrics import si_sdr
 from bssgui.runtime.enhance.views import MAIN
 from bssgui.runtime.inputs.sources import FileSource
 from tests.driver import LEFT, click, drag, point_in, run_for, run_until, settle, wheel
-from tests.shell import commands_in
+from tests.shell import commands_in, legal
 
 SHIFT = Qt.KeyboardModifier.ShiftModifier
 
@@ -35,7 +35,7 @@ def mean_nrr(window, lane=MAIN):
 
 
 def test_open_loop_tune_compare_save_reopen_export(open_window, answers, station, tmp_path):
-    mix = shutil.copy(station["mix"], tmp_path / "take <1> & é.wav")
+    mix = shutil.copy(station["mix"], tmp_path / legal("take <1> & é.wav"))
     window = open_window()
     tab, studio = window.tabs["enhance"], window.studio
     answers.give([mix], [station["speech"]], [station["noise"]])
@@ -46,6 +46,7 @@ def test_open_loop_tune_compare_save_reopen_export(open_window, answers, station
     settle(window)
     assert "(estimate)" not in tab.plots.output_nrr.title
 
+    studio.session.play()  # On a slow machine it has reached its end.
     QTest.keyClick(tab.timeline, Qt.Key.Key_Space)
     assert not studio.session.playing
     row = tab.plots.spectrograms["input"]

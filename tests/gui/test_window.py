@@ -76,6 +76,7 @@ def test_dropped_mono_files_open_together_in_counting_order(window, station, tmp
     assert window.preferences.recent == [paths[::-1]]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it forbids markup in a name")
 def test_a_bad_file_is_named_as_text_and_loses_nothing(window, station, tmp_path):
     window.documents.open([station["mix"]])
     settle(window)

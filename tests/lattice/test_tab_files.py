@@ -21,7 +21,7 @@ from bssgui.runtime.lattice.sketch import RESULTS
 from bssgui.scenes.gallery import built_in_picture
 from tests.driver import run_until
 from tests.lattice.hands import chord, click, drag_along, go_to, menu, pick
-from tests.shell import commands_in
+from tests.shell import commands_in, legal
 
 A = np.array([[1, 0.7], [-0.3, 1], [0.2, -1]])
 SOURCES = np.random.default_rng(0).uniform(-0.4, 0.4, (20_000, 2))
@@ -40,7 +40,7 @@ def open_mixtures(page, answers, settle, *paths):
 
 
 def own_tone(page, answers, settle, folder):
-    path = folder / "<b>tone & é.wav"
+    path = folder / legal("<b>tone & é.wav")
     soundfile.write(path, np.sin(2 * np.pi * 1000 * np.arange(48_000) / 48_000) / 2, 48_000)
     answers.give([path])
     pick(page.inputs.mixer.lists[0], None)
