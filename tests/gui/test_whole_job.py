@@ -26,7 +26,8 @@ SHIFT = Qt.KeyboardModifier.ShiftModifier
 def open_with_references(window, station):
     window.sources.open(FileSource((station["mix"],), station["speech"], station["noise"]))
     settle(window)
-    window.studio.session.pause()
+    window.studio.session.halt()  # On a busy machine it has played on, and the view with it.
+    settle(window)
 
 
 def mean_nrr(window, lane=MAIN):
