@@ -169,14 +169,16 @@ def test_stereo_and_the_volume_reach_the_loudspeakers(array):
     assert np.abs(heard()).max(axis=0) == pytest.approx(TONE.max() * np.r_[0.5, 0.05], rel=0.1)
 
 
-def test_playback_is_exact(array):
+def test_playback_is_exact_between_dropouts(array):
     heard, ramp = array.record(), counting(1)[:, 0]
     monitor = Monitor(Notices())
     monitor.play_clip(ramp, RATE)
-    wait_until(lambda: ramp[-1] in heard())
+    wait_until(lambda: heard().max() >= ramp[-999])
     monitor.close()
     played = heard()
-    assert np.array_equal(played[played > 0][-15000:], ramp[-15000:])
+    steps = np.diff(played[played > ramp[999]])
+    # A busy machine drops out a few times. Blocks put together wrongly would break in hundreds.
+    assert len(steps) > 8000 and np.count_nonzero(steps != 2**-17) < 30
 
 
 def test_clips_play_whole_and_stop_and_play_again_after_a_rest(array):

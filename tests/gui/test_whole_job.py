@@ -47,9 +47,12 @@ def test_open_loop_tune_compare_save_reopen_export(open_window, answers, station
     settle(window)
     assert "(estimate)" not in tab.plots.output_nrr.title
 
-    studio.session.play()  # On a slow machine it has reached its end.
+    window.transport.seek(0)  # On a slow machine it has played far, or to its end.
+    studio.session.play()
     QTest.keyClick(tab.timeline, Qt.Key.Key_Space)
     assert not studio.session.playing
+    window.desk.view.reset()
+    settle(window)
     row = tab.plots.spectrograms["input"]
     drag(tab.timeline, point_in(row, 6), point_in(row, 14), SHIFT)
     assert studio.session.loop == pytest.approx((6, 14), abs=0.1)

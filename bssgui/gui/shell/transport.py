@@ -111,8 +111,8 @@ class Transport(QWidget):
         self._presenting, self._shown = presenting, None
         for control in (self.stop, self._decibels):
             control.setVisible(not presenting)
-        for control in (self.loop, self.sound):
-            control.hide()  # Until the next refresh
+        self.loop.hide()  # These two until the next refresh
+        self.sound.hide()
 
     def play_or_pause(self) -> None:
         if session := self._studio.session:
