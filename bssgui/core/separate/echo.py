@@ -21,7 +21,7 @@ _NEAREST, _FARTHEST = 4, 36  # In frames of 16 ms. The first reflections belong 
 _LAGS = np.r_[_NEAREST:14, 14:_FARTHEST:2]
 # Up to each frequency, how many earlier frames of two microphones are used. Treble dies sooner.
 _TIERS = (1250, 21), (3500, 11), (8000, 4)
-_GROUP_VALUES = 1 << 17  # Bins are taken in groups that stay in the cache.
+_GROUP_VALUES = 1 << 20  # Bins are taken in groups, to bound the memory.
 _SPARSENESS, _FLOOR, _LOADING = 0.75, 1e-3, 1e-6
 _ROUGH_PASSES, _ROUGH_LAGS = 2, 0.5
 _BLOCK_FRAMES, _SOLVE_BLOCKS, _MEMORY_BLOCKS, _PRIOR_FRAMES = 16, 3, 80, 0.5
