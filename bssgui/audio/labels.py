@@ -17,6 +17,8 @@ _RTTM_TYPES = re.compile(
     r"SPEAKER|SPKR-INFO|SEGMENT|NOSCORE|NO_RT_METADATA|LEXEME|NON-LEX|NON-SPEECH|FILLER|EDIT|IP|SU"
     r"|CB|A/P"
 )
+# As a spreadsheet saves it. Quotes within a text are the text's own.
+_QUOTED_CELL = re.compile(r'(?<![^\t])"((?:[^"]|"")*)"(?![^\t\r\n])')
 _NOT_SPEECH = re.compile(r"sil(ence|ent)?|pause|noise|music|no[nt]?[-_ ]?speech", re.IGNORECASE)
 
 
@@ -61,7 +63,7 @@ def read_label_sets(path: PathLike) -> dict[str, list[Label]]:
     sets: dict[str, list[Label]] = {}
     with open_text(path, _MAX_BYTES, f"{_MAX_BYTES // 10**6} MB") as lines:
         for number, line in enumerate(lines, 1):
-            words = line.replace('"', "").split()
+            words = _QUOTED_CELL.sub(_unquoted, line).split()
             # After a backslash, Audacity gives the frequencies of the label above.
             if not words or words[0].startswith(("\\", ";;")) or words[0] == "#":
                 continue
@@ -83,6 +85,10 @@ def read_label_sets(path: PathLike) -> dict[str, list[Label]]:
                 raise InputError(f"{path}, line {number}: the label ends before it starts.")
             sets.setdefault(name, []).append(label)
     return sets
+
+
+def _unquoted(cell: re.Match[str]) -> str:
+    return cell[1].replace('""', '"')
 
 
 def _seconds(word: str) -> float:

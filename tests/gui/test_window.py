@@ -133,7 +133,8 @@ def test_two_talkers_get_a_track_each(window, answers, tmp_path):
     settle(window)
     tracks, rate = soundfile.read(tmp_path / "talkers.wav", dtype="float32")
     mixture = np.concatenate(list(studio.session.recording.chunks()))[:, 0]
-    assert np.allclose(tracks, bssgui.separate(mixture, rate, "auto").audio, atol=1e-4)
+    same = bssgui.separate(mixture, rate, "auto", array=studio.session.microphones.positions)
+    assert np.allclose(tracks, same.audio, atol=1e-4)
     left, right = np.abs(np.linalg.lstsq(tracks, studio.talkers.sound("output", 0, 99)[0])[0].T)
     a, b = np.argsort([score[0] for score in studio.talkers.scores])  # At −40° and 35°.
     assert left[a] > 4 * right[a] and right[b] > 4 * left[b], "they stand left and right"
