@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 
@@ -80,5 +79,11 @@ class Analyser:
         self._tail = samples[:, n_frames * framing.hop :].copy()
         if n_frames == 0:
             return np.zeros((0, len(samples), framing.n_bins), np.complex64)
-        frames = sliding_window_view(samples, framing.n_fft, axis=1)[:, :: framing.hop]
-        return fft.rfft(np.multiply(frames.swapaxes(0, 1), framing.analysis_window, order="C"))
+        # As `sliding_window_view` would, which takes longer than a frame's transform.
+        row, sample = samples.strides
+        shape, strides = (
+            (n_frames, len(samples), framing.n_fft),
+            (framing.hop * sample, row, sample),
+        )
+        frames = np.ndarray(shape, np.float32, samples, strides=strides)
+        return fft.rfft(np.multiply(frames, framing.analysis_window, order="C"))

@@ -11,7 +11,7 @@ from bssgui.core.separate.streaming import Link
 _DECIBELS = np.arange(-60, 61)
 _SHARE = 0.2  # Of the moments, at either end, that may disagree.
 _TOLERANCE_DB = 5  # A change of gain spoils what has been learnt, so small ones are not made.
-_MOMENTS_PER_SECOND = 16
+_MOMENTS_PER_SECOND, _FIRST_STEPS, _STRIDE = 16, 16, 8
 
 
 class _Balance:
@@ -50,6 +50,10 @@ class Balanced:
     def __init__(self, link: Link, n_channels: int) -> None:
         self.step, self.delay, self.n_outputs = link.step, link.delay, link.n_outputs
         self._link, self._balance = link, _Balance(n_channels)
+        self._gains, self._n_steps = np.ones(n_channels, np.float32), 0
 
     def push(self, samples: np.ndarray) -> np.ndarray:
-        return self._link.push(samples * self._balance.gains(samples[None]))
+        if self._n_steps < _FIRST_STEPS or self._n_steps % _STRIDE == 0:
+            self._gains = self._balance.gains(samples[None])
+        self._n_steps += bool(samples.any())
+        return self._link.push(samples * self._gains)

@@ -1,6 +1,6 @@
 """Demixing filters that learn from what passes through them.
 
-The batch updates run without end on a memory of recent frames, a small step for each new frame.
+The batch updates run without end on a memory of recent frames, in small steps as new ones come.
 """
 
 from collections.abc import Iterator
@@ -26,12 +26,15 @@ _STRIDE = 2  # Once the memory is half full, every second frame is enough.
 _FIRST_FRAMES = 4  # Learning starts once this many are remembered.
 _REACH_HERTZ = 10
 _UPDATES = 2  # Between one new set of filters and the next.
-_SWEEPS = 2
-_HASTY_FRAMES, _HASTE = 40, 3  # After an arrival, each frame brings this many steps.
+_SWEEPS, _REPAIR_ROUNDS = 2, 2
+_HASTY_FRAMES, _HASTE = 40, 2  # After an arrival, each frame brings this many steps.
 
 
-class Learner(Demixer):
+class LiveDemixer(Demixer):
     """Plain AuxIVA, for the first `n_talkers` tracks. The other tracks are silent."""
+
+    _pace = 1
+    """Frames for each step."""
 
     def __init__(self, framing: Framing, n_channels: int, n_tracks: int, n_bins: int) -> None:
         # A window that leans towards the newest samples halves the delay, and separates no worse.
@@ -60,8 +63,9 @@ class Learner(Demixer):
                 self._learning = slot is not None
                 if slot is not None:
                     self._label(slot, frame)
-            if (self._learning or is_hasty) and memory.count >= _FIRST_FRAMES:
-                for _ in range(_HASTE if is_hasty else 1):
+            is_due = self._learning and self._n_frames % self._pace == 0
+            if memory.count >= _FIRST_FRAMES:
+                for _ in range(_HASTE if is_hasty else is_due):
                     next(self._steps)
             outputs.append(super().filter(frame[None]))
             self._n_frames += 1
@@ -94,12 +98,15 @@ class Learner(Demixer):
             yield
 
 
-class GuidedLearner(Learner):
+class GuidedDemixer(LiveDemixer):
     """Separates each frequency almost alone, and takes from masks who is who."""
+
+    _pace = 2
 
     def __init__(self, framing: Framing, n_channels: int, n_tracks: int, n_bins: int) -> None:
         super().__init__(framing, n_channels, n_tracks, n_bins)
         self._guide = np.zeros((n_bins, n_tracks, self._work.planes.shape[3]), np.float32)
+        self._n_rounds = 0
         self.powers = np.zeros((1, n_tracks, 1), np.float32)
         """What the masks give each talker in the last few hops: `(n_hops, n_tracks, n_any)`."""
         self._window = np.square(self.framing.analysis_window).reshape(-1, self.step).sum(axis=1)
@@ -130,14 +137,16 @@ class GuidedLearner(Learner):
         guide[..., np.flatnonzero(self._memory.times < 0)] = 0
         guide *= guide.shape[2] / (guide.sum(axis=2, keepdims=True) + np.float32(1e-30))
         guide += np.float32(FLOOR)
-        traits = guide_traits(guide, self._bin_hertz) if n_talkers > 1 else None
         if is_first:
             work.steer(sparse_weights(guide.copy(), reach), 2 * _SWEEPS)
         yield
         for _ in range(_UPDATES):
             power = relative_power(work.planes, n_talkers)
-            power = np.sqrt(power * np.sqrt(power * guide))  # A quarter of the way to the guide.
-            work.steer(local_weights(power, reach), _SWEEPS)
+            between = power * guide  # The variance lies a quarter of the way to the guide.
+            power *= np.sqrt(between, out=between)
+            work.steer(local_weights(np.sqrt(power, out=power), reach), _SWEEPS)
             yield
-        if traits is not None:
+        self._n_rounds += 1
+        if n_talkers > 1 and (is_first or self._n_rounds % _REPAIR_ROUNDS == 0):
+            traits = guide_traits(guide, self._bin_hertz)
             yield from repair_permutation(work, traits, self._bin_hertz, is_first)

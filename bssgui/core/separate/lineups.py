@@ -145,11 +145,11 @@ class OnlineLineups:
         self._good_since = np.zeros(n_channels, int)
         self._is_spoilt = False
         self._lanes = {self._everyone: (first := self._new_lane(self._everyone))}
-        self.delay, self._step = (first.chain.delay, first.chain.step) if first.chain else (0, 1)
+        self.delay, self.step = (first.chain.delay, first.chain.step) if first.chain else (0, 1)
         # In whole steps, so that all lanes' frames end together.
-        self._priming = (max(_PRIMING_SECONDS * rate, self.delay) // self._step + 1) * self._step
-        self._heard = Ring(self._priming + self._step, n_channels)
-        self._given = Ring(self._priming + self._step, n_sources)
+        self._priming = (max(_PRIMING_SECONDS * rate, self.delay) // self.step + 1) * self.step
+        self._heard = Ring(self._priming + self.step, n_channels)
+        self._given = Ring(self._priming + self.step, n_sources)
 
     def push(self, samples: np.ndarray, verdicts: Sequence[Verdict]) -> np.ndarray:
         """`verdicts` are those that these samples have brought."""
@@ -187,7 +187,7 @@ class OnlineLineups:
             return
         # The new filters learn from the last seconds, so that they separate at once.
         lane = self._lanes[lineup] = self._new_lane(lineup)
-        past = self._heard.last(min(self._n_heard, self._priming + self._n_heard % self._step))
+        past = self._heard.last(min(self._n_heard, self._priming + self._n_heard % self.step))
         past[: max(self._good_since[[*lineup]].max() - self._n_heard + len(past), 0)] = 0
         lane.hear(past[:, lineup])
         n_given = len(past) - (self._n_heard - self._n_given)

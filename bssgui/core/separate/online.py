@@ -6,7 +6,7 @@ import numpy as np
 
 from bssgui.core.separate.census import Census
 from bssgui.core.separate.framing import short_framing, speech_bins
-from bssgui.core.separate.learner import GuidedLearner, Learner
+from bssgui.core.separate.learner import GuidedDemixer, LiveDemixer
 from bssgui.core.separate.options import Sought
 from bssgui.core.separate.polish import Polisher
 from bssgui.core.separate.seats import Heard, Seats
@@ -17,7 +17,7 @@ _NEWCOMER_PASSES = 2
 _SEAT_STEPS, _SEAT_MEMORY_FRAMES = 4, 60
 
 
-class Auxiva(Learner):
+class Auxiva(LiveDemixer):
     """Takes the user's word for how many talk, or else the census's."""
 
     def __init__(self, framing: Framing, n_channels: int, sought: Sought) -> None:
@@ -37,7 +37,7 @@ class Refined:
     def __init__(self, framing: Framing, n_channels: int, sought: Sought) -> None:
         self._census = Census(framing.rate, n_channels, sought)
         self._seats = Seats(short_framing(framing.rate), n_channels, sought.most)
-        self._learner = GuidedLearner(framing, n_channels, sought.most, speech_bins(framing))
+        self._learner = GuidedDemixer(framing, n_channels, sought.most, speech_bins(framing))
         self._polisher = Polisher(self._learner, self._seats, live=True)
         self.step, self.delay = self._polisher.step, self._polisher.delay
         self.n_outputs = sought.most

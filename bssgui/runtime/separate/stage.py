@@ -52,6 +52,8 @@ class SeparateStage(Stage):
         self._n_possible = min(self.n_tracks, self.front.width)
         self._method = METHODS[options.method].load(options.online)
         self._chain, self._n_verdicts, self._is_over = None, 1, False
+        self._held: list[np.ndarray] = []
+        self._n_pushed = 0
         self._waiting: list[np.ndarray] = []
         """The input whose tracks are still to come."""
         self._compass = self._cleaning = None
@@ -72,11 +74,17 @@ class SeparateStage(Stage):
         return order[: sum(self.occupied)] if self._options.sources == AUTO else order
 
     def push(self, chunk: np.ndarray) -> np.ndarray:
-        tracks = self._separate(self.front.push(chunk))
+        self._held.append(chunk.copy())
+        self._n_pushed += len(chunk)
+        # Within one step no track can grow, so small chunks are saved their way through.
+        if self._chain and self._n_pushed % self._chain.step >= max(len(chunk), 1):
+            return np.zeros((0, self.front.width * self._with_input + self.n_tracks), np.float32)
+        tracks = self._separate(self._pass_on())
         return self._lay_out(self._cleaning.push(tracks) if self._cleaning else tracks)
 
     def flush(self) -> np.ndarray:
-        tracks, self._is_over = self._separate(self.front.flush()), True
+        rest = [self._pass_on()] if self._held else []
+        tracks, self._is_over = self._separate(np.concatenate([*rest, self.front.flush()])), True
         if self._chain:
             tracks = np.concatenate([tracks, self._chain.flush()])
             if self._cleaning:
@@ -110,6 +118,10 @@ class SeparateStage(Stage):
         if self._is_over and (n_found := sum(self.occupied)) < self._n_possible:
             messages.append(_spare_tracks(n_found, self.n_tracks))
         return messages
+
+    def _pass_on(self) -> np.ndarray:
+        held, self._held = self._held, []
+        return self.front.push(np.concatenate(held))
 
     def _sought(self, count: int) -> Sought:
         return Sought(count, is_expected=self._options.sources != AUTO)
