@@ -29,7 +29,7 @@ from bssgui.runtime.tuning.measures import OF_RUNS, Known, allowance, measures_f
 if TYPE_CHECKING:
     from bssgui.runtime.inputs.microphones import Wiring
     from bssgui.runtime.sets.pairing import Entry
-    from bssgui.runtime.sets.rows import Row
+    from bssgui.runtime.sets.rows import ScoredFile
 
 _MOST_ALIKE = 3  # Then a message is only counted.
 
@@ -152,12 +152,12 @@ def _one_file(arguments: argparse.Namespace, wiring: "Wiring", settings: Setting
     _print_measures(outcome.rows, recording.known)
 
 
-def _print_measures(rows: Sequence["Row"], known: Known) -> None:
-    from bssgui.runtime.sets.rows import OUTPUT, Table
+def _print_measures(rows: Sequence["ScoredFile"], known: Known) -> None:
+    from bssgui.runtime.sets.rows import OUTPUT, ScoreTable
 
     if rows:
         names = measures_for(known, OF_RUNS)
-        print(allowance(known, OF_RUNS), Table(rows, [OUTPUT], names).text(), sep="\n\n")
+        print(allowance(known, OF_RUNS), ScoreTable(rows, [OUTPUT], names).text(), sep="\n\n")
 
 
 def _entries(arguments: argparse.Namespace) -> tuple[list["Entry"], list[str]]:

@@ -50,6 +50,7 @@ def test_table_in_and_out(tmp_path, capsys):
     )
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows always has one; Wine may not.")
 def test_the_plot_needs_no_display(wav, tmp_path):
     bare = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "QT_QPA_PLATFORM")}
     command = [sys.executable, "-m", "bssgui", "lattice", wav, "--plot", tmp_path / "plot.png"]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import soundfile
 from PIL import Image
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
@@ -99,7 +99,7 @@ def test_exported_mixtures_can_be_opened_and_unmixed(page, settle, answers, tmp_
     settle()
     (dropped := QMimeData()).setUrls([*map(QUrl.fromLocalFile, tmp_path.glob("mix-?.png"))])
     for kind in QDragEnterEvent, QDropEvent:
-        event = kind(QPointF(), Qt.CopyAction, dropped, Qt.LeftButton, Qt.NoModifier)
+        event = kind(QPoint(), Qt.CopyAction, dropped, Qt.LeftButton, Qt.NoModifier)
         QApplication.sendEvent(page, event)
     assert settle().state.choice.kind == "files"
     answers.give(tmp_path / "out.png")

@@ -17,7 +17,7 @@ from bssgui.runtime.sets.pairing import Entry, Folders
 from bssgui.runtime.tuning.measures import OF_EXCERPTS, allowance
 
 if TYPE_CHECKING:
-    from bssgui.runtime.sets.survey import Request, Survey
+    from bssgui.runtime.sets.survey import Request, SetSurvey
 
 
 class OpenSet(QObject):
@@ -26,12 +26,12 @@ class OpenSet(QObject):
     def __init__(self, desk: Desk, tuning: Tuning, marks: Marks) -> None:
         super().__init__()
         self._desk, self._tuning, self._marks = desk, tuning, marks
-        self.survey: Survey | None = None
+        self.survey: SetSurvey | None = None
         self.is_covered = False
         """Whether the map and the threshold curve are of the whole set."""
         self.mapped: str | None = None
         self._wiring = Wiring()
-        self._coming: tuple[Survey, bool] | None = None
+        self._coming: tuple[SetSurvey, bool] | None = None
         self._by_path: dict[object, Entry] = {}
 
     @property
@@ -56,9 +56,9 @@ class OpenSet(QObject):
         if self._coming:
             self._coming[0].stop()
         self._wiring = wiring or self._wiring
-        from bssgui.runtime.sets.survey import Survey  # It loads only when a set is opened.
+        from bssgui.runtime.sets.survey import SetSurvey  # It loads only when a set is opened.
 
-        self._coming = Survey(self._desk.studio.notices, folders, self._request()), shows
+        self._coming = SetSurvey(self._desk.studio.notices, folders, self._request()), shows
         self.changed.emit()
 
     def choose_reference(self, kind: str, title: str) -> None:
@@ -104,7 +104,7 @@ class OpenSet(QObject):
         if self.survey:
             self.survey.ask(self._request())
 
-    def _adopt(self, survey: "Survey | None") -> None:
+    def _adopt(self, survey: "SetSurvey | None") -> None:
         entries = survey.pairing.entries if survey and survey.pairing else []
         self.survey, self._by_path = survey, {entry.path: entry for entry in entries}
         self._marks.given = {e.path: e.marks for e in entries if e.marks is not None}

@@ -16,8 +16,8 @@ from bssgui.gui.tuning.page import Bench, Page
 from bssgui.gui.widgets.controls import button, column, described, label, plain_tip, side_by_side
 from bssgui.runtime.enhance.views import Shown
 from bssgui.runtime.sets.pairing import Entry
-from bssgui.runtime.sets.rows import OUTPUT, Table
-from bssgui.runtime.sets.survey import Scored, Survey
+from bssgui.runtime.sets.rows import OUTPUT, ScoreTable
+from bssgui.runtime.sets.survey import Scored, SetSurvey
 from bssgui.runtime.tuning.measures import MEASURES, OF_FILES, Known, allowance, figures_text
 
 Index = QModelIndex | QPersistentModelIndex
@@ -123,7 +123,7 @@ class SetPage(Page):
         opened, attempt = bench.set, bench.desk.attempt
         self._loaded: object = None
         self._loaded_at = -inf
-        self._survey: Survey | None = None
+        self._survey: SetSurvey | None = None
         self._current: Entry | None = None
         self.files = _Files()
         self.view = view = described(
@@ -184,7 +184,7 @@ class SetPage(Page):
             self.files.show(survey.latest.copy(), settings)
             self.means.setText(self._summary(survey))
 
-    def _list(self, survey: Survey | None) -> None:
+    def _list(self, survey: SetSurvey | None) -> None:
         if survey is None or survey.pairing is None:
             self.files.load([], [])
             return
@@ -205,14 +205,14 @@ class SetPage(Page):
             plain_tip(" ".join([allowance(folders.known, OF_FILES), *faults[:20]]))
         )
 
-    def _fresh(self, survey: Survey) -> tuple[Table, list[Scored]]:
+    def _fresh(self, survey: SetSurvey) -> tuple[ScoreTable, list[Scored]]:
         fresh = [
             each for each in self.files.scores.values() if each.settings == self.files.settings
         ]
         rows = (row for each in fresh for row in (each.before, each.after) if row)
-        return Table(rows, [OUTPUT], survey.measures), fresh
+        return ScoreTable(rows, [OUTPUT], survey.measures), fresh
 
-    def _summary(self, survey: Survey) -> str:
+    def _summary(self, survey: SetSurvey) -> str:
         (table, fresh), count = self._fresh(survey), len(self.files.entries)
         is_done = len(fresh) == count
         lines = [f"{count} files." if is_done else f"Scoring: {len(fresh)} of {count} files…"]

@@ -13,7 +13,7 @@ from bssgui.gui.tuning.page import Bench, Data, PlotPage
 from bssgui.gui.widgets.axes import RootAxis, still_plot, style_plot
 from bssgui.gui.widgets.controls import button, column, described, label, side_by_side
 from bssgui.runtime.enhance.views import MAIN, Shown
-from bssgui.runtime.sets.rows import OUTPUT, Table
+from bssgui.runtime.sets.rows import OUTPUT, ScoreTable
 from bssgui.runtime.tuning.measures import Known
 from bssgui.runtime.tuning.thresholds import Verdicts, error_rates, suggest_threshold
 
@@ -132,7 +132,7 @@ class ThresholdPage(PlotPage):
             scored = opened.survey.latest.copy().values()
             rows = [each.after for each in scored if each.after and each.settings.method == method]
             self._covered = f"{opened.name}, {len(rows)} of {len(opened.survey.entries)} files"
-            return Table(rows, [OUTPUT], ()).blocks(OUTPUT)
+            return ScoreTable(rows, [OUTPUT], ()).blocks(OUTPUT)
         session, marks = studio.session, self.bench.marks
         if session is None or studio.enhancement is None:
             return Verdicts.of((), None)

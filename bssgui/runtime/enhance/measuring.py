@@ -7,7 +7,7 @@ import numpy as np
 
 from bssgui.runtime.enhance.stage import EnhanceStage
 from bssgui.runtime.inputs.recording import Recording
-from bssgui.runtime.sets.rows import INPUT, OUTPUT, Row
+from bssgui.runtime.sets.rows import INPUT, OUTPUT, ScoredFile
 from bssgui.runtime.tuning.measures import AGAINST_CLEAN, Known
 
 _MEASURED_SECONDS = 600
@@ -17,7 +17,7 @@ _MEASURED_SECONDS = 600
 class Outcome(NamedTuple):
     messages: list[str]
     """For the user."""
-    rows: Sequence[Row] = ()
+    rows: Sequence[ScoredFile] = ()
     """The figures of the input and of the output, if they were asked for and can be had."""
 
 
@@ -59,4 +59,4 @@ class Measuring:
         if not clean and self._n_in > len(heard):
             covered = len(heard) / recording.rate
             messages = [*messages, f"SDR and STOI cover the first {covered:.0f} s."]
-        return Outcome(messages, [Row("", INPUT, before), Row("", OUTPUT, after)])
+        return Outcome(messages, [ScoredFile("", INPUT, before), ScoredFile("", OUTPUT, after)])

@@ -5,7 +5,7 @@ from html import escape
 
 import numpy as np
 
-from bssgui.runtime.sets.rows import INPUT, Table
+from bssgui.runtime.sets.rows import INPUT, ScoreTable
 from bssgui.runtime.ticks import tick_text, ticks
 from bssgui.runtime.tuning.measures import MEASURES
 
@@ -15,7 +15,7 @@ _MOST_DOTS = 1500
 _LONGEST_NAME = 16
 
 
-def colour(table: Table, method: str) -> str:
+def colour(table: ScoreTable, method: str) -> str:
     return _COLOURS[(list(table.rows).index(method) - 1) % len(_COLOURS)]
 
 
@@ -55,7 +55,7 @@ def _svg(title: str, height: float, parts: Iterable[str]) -> str:
     )
 
 
-def gains_chart(table: Table, measure: str, methods: Sequence[str]) -> str:
+def gains_chart(table: ScoreTable, measure: str, methods: Sequence[str]) -> str:
     """Each method's mean gain, with its confidence interval."""
     gains = {method: table.gain(method, measure) for method in methods}
     scale = _Scale([0, *(each for gain in gains.values() for each in gain[:3])], 120, _WIDTH - 14)
@@ -72,7 +72,7 @@ def gains_chart(table: Table, measure: str, methods: Sequence[str]) -> str:
     return _svg(title, bottom + _MARGIN, parts)
 
 
-def files_chart(table: Table, measure: str, methods: Sequence[str]) -> str:
+def files_chart(table: ScoreTable, measure: str, methods: Sequence[str]) -> str:
     """Each file's gain against how it was before."""
     step, heading = len(table.files) // _MOST_DOTS + 1, MEASURES[measure].heading
     before, files = table.values(INPUT, measure)[::step], table.files[::step]

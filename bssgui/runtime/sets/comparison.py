@@ -16,7 +16,7 @@ from bssgui.runtime.sets.crew import Crew, about
 from bssgui.runtime.sets.journal import Journal, code_digest, digest
 from bssgui.runtime.sets.pairing import Entry, Folders, Pairing
 from bssgui.runtime.sets.report import report_html, worst_files
-from bssgui.runtime.sets.rows import INPUT, Estimate, Row, Table, too_few_channels
+from bssgui.runtime.sets.rows import INPUT, MeanEstimate, ScoredFile, ScoreTable, too_few_channels
 from bssgui.runtime.storage.tables import csv_text
 from bssgui.runtime.tuning.measures import OF_FILES, measures_for
 
@@ -76,7 +76,7 @@ def compare(
     overwrite: bool = False,
     tell: Callable[[list[str]], None] = lambda messages: None,
     progress: Callable[[int], None] = lambda n_files: None,
-) -> tuple[Table, list[str]]:
+) -> tuple[ScoreTable, list[str]]:
     """Write `OUTPUTS`. Returns the figures, and what had to be left out.
 
     `progress` may raise to stop. What was done until then is not done again.
@@ -89,7 +89,7 @@ def compare(
         faults.append(fault)
         tell([fault])
 
-    def take(row: Row) -> None:
+    def take(row: ScoredFile) -> None:
         entry = entries[row.file]
         rows.append(row)
         notes.extend(news := [about(entry, note) for note in row.notes])
@@ -124,7 +124,7 @@ def compare(
                     journal.add(keys[entry.name][row.method], row)
                 take(row)
 
-        table = Table(rows, [*comparison.ours, *comparison.others], comparison.measures)
+        table = ScoreTable(rows, [*comparison.ours, *comparison.others], comparison.measures)
         if not table.files:
             raise InputError(f"None of the recordings in {comparison.folders.noisy} can be scored.")
         journal.write_output(folder / OUTPUTS[0], files_csv(table))
@@ -139,7 +139,7 @@ def compare(
     return table, faults
 
 
-def files_csv(table: Table) -> str:
+def files_csv(table: ScoreTable) -> str:
     rows = (own[file] for file in table.files for own in table.rows.values() if file in own)
     lines = (
         [row.file, row.method, *map(row.figures.get, table.measures), 1000 * row.delay]
@@ -148,13 +148,13 @@ def files_csv(table: Table) -> str:
     return csv_text(["file", "method", *table.measures, "delay_ms"], lines)
 
 
-def _summary_csv(table: Table) -> str:
+def _summary_csv(table: ScoreTable) -> str:
     endings = "", "_gain", "_gain_low", "_gain_high", "_files"
     lines = []
     for method, own in table.rows.items():
         line: list[object] = [method, len(own)]
         for measure in table.measures:
-            mean = Estimate.of(table.values(method, measure))
+            mean = MeanEstimate.of(table.values(method, measure))
             line += [mean.mean, *table.gain(method, measure)[:3], mean.count]
         lines.append(line)
     header = (measure + ending for measure in table.measures for ending in endings)

@@ -16,14 +16,14 @@ from bssgui.core.tuning.activity import STEP_SECONDS, step_powers
 from bssgui.runtime.inputs.microphones import Wiring
 from bssgui.runtime.session.tiles import DB_PER_STEP, WaveformPainter
 from bssgui.runtime.sets.pairing import Entry
-from bssgui.runtime.sets.report import RANGE_DB, SHADES, Exhibit, Sample
+from bssgui.runtime.sets.report import RANGE_DB, SHADES, Sample, Specimen
 from bssgui.runtime.sets.scoring import OPENING_SECONDS, opened
 
 _SECONDS = 8
 _HIGHEST_RATE = 24000
 
 
-def exhibit(entry: Entry, wiring: Wiring, wanted: Mapping[str, Settings | Path | None]) -> Exhibit:
+def exhibit(entry: Entry, wiring: Wiring, wanted: Mapping[str, Settings | Path | None]) -> Specimen:
     """The opening's seconds with most speech. All share one gain and one scale of colours."""
     with opened(entry, wiring, OPENING_SECONDS) as example:
         rate, judge = example.rate, example.judge
@@ -55,7 +55,7 @@ def exhibit(entry: Entry, wiring: Wiring, wanted: Mapping[str, Settings | Path |
         method: Sample(_png(tile.pixels, top), flac_bytes(sound, played))
         for method, tile, sound in zip(sounds, tiles, audio.T, strict=True)
     }
-    return Exhibit(stretch.start / rate, stretch.stop / rate, tiles[0].top_hz, samples)
+    return Specimen(stretch.start / rate, stretch.stop / rate, tiles[0].top_hz, samples)
 
 
 def _png(pixels: np.ndarray, top: int) -> bytes:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import bssgui
 from bssgui.audio.output_file import check_outputs, lock, reporting, write_text
-from bssgui.runtime.sets.rows import Row
+from bssgui.runtime.sets.rows import ScoredFile
 
 NAME = "progress.jsonl"
 _KIND, _VERSION = "bssgui progress", 1
@@ -40,7 +40,7 @@ class Journal:
 
     def __init__(self, folder: Path, keys: Collection[str], overwrite: bool) -> None:
         self._path = path = folder / NAME
-        self.rows: dict[str, Row] = {}
+        self.rows: dict[str, ScoredFile] = {}
         """Those of `keys` that were there."""
         self._written: set[str] = set()
         with reporting(path):
@@ -60,9 +60,9 @@ class Journal:
             if row is None:
                 self._written.add(key)
             elif key in keys:
-                self.rows[key] = Row(**row)
+                self.rows[key] = ScoredFile(**row)
 
-    def add(self, key: str, row: Row | None) -> None:
+    def add(self, key: str, row: ScoredFile | None) -> None:
         with reporting(self._path):
             self._file.write(b"\n" + json.dumps([key, row and asdict(row)]).encode())
 

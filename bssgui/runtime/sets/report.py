@@ -10,7 +10,7 @@ import numpy as np
 
 from bssgui.runtime.command import option_words, settings_options
 from bssgui.runtime.sets.charts import colour, files_chart, gains_chart
-from bssgui.runtime.sets.rows import INPUT, Estimate, Table
+from bssgui.runtime.sets.rows import INPUT, MeanEstimate, ScoreTable
 from bssgui.runtime.tuning.measures import MEASURES, OF_FILES, allowance, figures_text
 from bssgui.runtime.tuning.thresholds import error_rates, suggest_threshold
 
@@ -45,7 +45,7 @@ class Sample(NamedTuple):
     flac: bytes
 
 
-class Exhibit(NamedTuple):
+class Specimen(NamedTuple):
     start: float
     end: float
     top_hz: float
@@ -53,7 +53,7 @@ class Exhibit(NamedTuple):
     """By method. None is the clean speech."""
 
 
-def worst_files(table: Table, methods: Iterable[str]) -> list[str]:
+def worst_files(table: ScoreTable, methods: Iterable[str]) -> list[str]:
     """Those with the least gain in the first measure. The methods take turns to name one."""
     rankings = []
     for method in methods:
@@ -65,8 +65,8 @@ def worst_files(table: Table, methods: Iterable[str]) -> list[str]:
 
 def report_html(
     comparison: "Comparison",
-    table: Table,
-    exhibits: Mapping[str, Exhibit],
+    table: ScoreTable,
+    exhibits: Mapping[str, Specimen],
     faults: Sequence[str],
     notes: Sequence[str],
 ) -> str:
@@ -100,18 +100,18 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
     return f'<div class="wide"><table><tr>{"</tr><tr>".join(lines)}</tr></table></div>'
 
 
-def _named(table: Table, method: str) -> str:
+def _named(table: ScoreTable, method: str) -> str:
     dot = f'<span style="color: {colour(table, method)}">●</span> ' * (method != INPUT)
     return dot + escape(method)
 
 
-def _means(table: Table) -> Iterator[str]:
+def _means(table: ScoreTable) -> Iterator[str]:
     rows = [["", *(_named(table, method) for method in table.rows)]]
     rows.append(["Files", *(str(len(own)) for own in table.rows.values())])
     for name in table.measures:
         cells = []
         for method, own in table.rows.items():
-            mean, gain = Estimate.of(table.values(method, name)), table.gain(method, name)
+            mean, gain = MeanEstimate.of(table.values(method, name)), table.gain(method, name)
             cell = MEASURES[name].number(mean.mean)
             cell += f"<small>{gain.text(name)}</small>" * (method != INPUT and gain.count > 0)
             cells.append(cell + f"<small>{mean.count} files</small>" * (0 < mean.count < len(own)))
@@ -123,7 +123,7 @@ def _means(table: Table) -> Iterator[str]:
     yield "</dl>"
 
 
-def _plots(table: Table) -> Iterator[str]:
+def _plots(table: ScoreTable) -> Iterator[str]:
     outputs = list(table.rows)[1:]
     yield f"<h2>Gains</h2><p>{' &nbsp; '.join(_named(table, method) for method in outputs)}</p>"
     yield '<div class="tiles plots">'
@@ -134,7 +134,7 @@ def _plots(table: Table) -> Iterator[str]:
     yield "</div>"
 
 
-def threshold_advice(table: Table, method: str) -> str:
+def threshold_advice(table: ScoreTable, method: str) -> str:
     """The K_th that the whole set suggests, if its speech is known."""
     scores, _, truth = table.blocks(method)
     if truth is None or not (suggestion := suggest_threshold(scores, truth)):
@@ -147,7 +147,7 @@ def threshold_advice(table: Table, method: str) -> str:
     )
 
 
-def _settings(comparison: "Comparison", table: Table) -> Iterator[str]:
+def _settings(comparison: "Comparison", table: ScoreTable) -> Iterator[str]:
     folders, wiring = comparison.folders, comparison.wiring
     given = {
         "Recordings": folders.noisy,
@@ -167,7 +167,7 @@ def _settings(comparison: "Comparison", table: Table) -> Iterator[str]:
     yield f"<h2>Settings</h2>{_table([[], *rows])}"
 
 
-def _worst(table: Table, exhibits: Mapping[str, Exhibit]) -> Iterator[str]:
+def _worst(table: ScoreTable, exhibits: Mapping[str, Specimen]) -> Iterator[str]:
     if exhibits:
         lead = MEASURES[table.measures[0]].label
         yield f"<h2>The worst files</h2><p>Those with the least gain in {lead}."

@@ -14,7 +14,7 @@ INPUT, OUTPUT = "input", "output"
 
 
 @dataclass(slots=True)
-class Row:
+class ScoredFile:
     """One method on one file. It has no figures if the method cannot run on it."""
 
     file: str
@@ -34,7 +34,7 @@ def too_few_channels(file: str, settings: Settings) -> str:
     return f"{file} has too few working channels for {settings.method}."
 
 
-class Estimate(NamedTuple):
+class MeanEstimate(NamedTuple):
     """A mean over `count` files, with its 95 % confidence interval by Student's t."""
 
     mean: float
@@ -43,7 +43,7 @@ class Estimate(NamedTuple):
     count: int  # type: ignore[assignment]
 
     @classmethod
-    def of(cls, values: Sequence[float] | np.ndarray) -> "Estimate":
+    def of(cls, values: Sequence[float] | np.ndarray) -> "MeanEstimate":
         """NaN is left out."""
         from scipy.special import stdtrit
 
@@ -59,13 +59,13 @@ class Estimate(NamedTuple):
         return mean + f" [{low}, {high}]" * (self.count > 1)
 
 
-class Table:
+class ScoreTable:
     """The rows that have figures, by method and then by file."""
 
     def __init__(
-        self, rows: Iterable[Row], methods: Iterable[str], measures: Sequence[str]
+        self, rows: Iterable[ScoredFile], methods: Iterable[str], measures: Sequence[str]
     ) -> None:
-        by_method: dict[str, dict[str, Row]] = {method: {} for method in (INPUT, *methods)}
+        by_method: dict[str, dict[str, ScoredFile]] = {method: {} for method in (INPUT, *methods)}
         for row in sorted(rows, key=lambda row: row.file):
             if row.figures:
                 by_method[row.method][row.file] = row
@@ -86,10 +86,10 @@ class Table:
         return self.values(method, measure) - self.values(over, measure)
 
     def mean(self, method: str, measure: str) -> float:
-        return Estimate.of(self.values(method, measure)).mean
+        return MeanEstimate.of(self.values(method, measure)).mean
 
-    def gain(self, method: str, measure: str, over: str = INPUT) -> Estimate:
-        return Estimate.of(self.gains(method, measure, over))
+    def gain(self, method: str, measure: str, over: str = INPUT) -> MeanEstimate:
+        return MeanEstimate.of(self.gains(method, measure, over))
 
     def blocks(self, method: str) -> Verdicts:
         """Of every file. If some files' truth is known, only theirs."""

@@ -21,7 +21,7 @@ from bssgui.runtime.inputs.clean import Aligned, check_length, gathered, read_al
 from bssgui.runtime.inputs.microphones import Wiring
 from bssgui.runtime.inputs.recording import FileRecording
 from bssgui.runtime.sets.pairing import Entry
-from bssgui.runtime.sets.rows import Row, too_few_channels
+from bssgui.runtime.sets.rows import ScoredFile, too_few_channels
 from bssgui.runtime.tuning.judge import Judge, mean_of_known
 from bssgui.runtime.tuning.thresholds import Verdicts
 
@@ -109,12 +109,12 @@ def opened(entry: Entry, wiring: Wiring, seconds: float = np.inf) -> Iterator[Ex
 
 def score(
     entry: Entry, wiring: Wiring, wanted: Mapping[str, Settings | Path | None], names: Sequence[str]
-) -> list[Row]:
+) -> list[ScoredFile]:
     """A row for each of our settings, for another tool's file, or, with None, for the input."""
     rows = []
     with opened(entry, wiring) as example:
         for method, what in wanted.items():
-            row = Row(entry.name, method)
+            row = ScoredFile(entry.name, method)
             if isinstance(what, Settings):
                 if example.allows(what):
                     row = measured(row, example.judge, *example.enhanced(what), names)
@@ -134,8 +134,12 @@ def score(
 
 
 def measured(
-    row: Row, judge: Judge, output: np.ndarray, blocks: Sequence[Block], names: Collection[str]
-) -> Row:
+    row: ScoredFile,
+    judge: Judge,
+    output: np.ndarray,
+    blocks: Sequence[Block],
+    names: Collection[str],
+) -> ScoredFile:
     """`row` with the figures of one of our own outputs."""
     figures = judge.figures(output, names)
     if "nrr_estimate" in names:

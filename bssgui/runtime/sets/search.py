@@ -16,7 +16,7 @@ from bssgui.runtime.jobs.processes import Processes
 from bssgui.runtime.sets.crew import Crew, Job, about
 from bssgui.runtime.sets.journal import digest
 from bssgui.runtime.sets.pairing import Entry
-from bssgui.runtime.sets.rows import INPUT, Estimate, Table, too_few_channels
+from bssgui.runtime.sets.rows import INPUT, MeanEstimate, ScoreTable, too_few_channels
 from bssgui.runtime.storage.documents import (
     load_document,
     load_preset,
@@ -42,7 +42,7 @@ class Tuned:
     measure: str | None
     """What was raised. None if only marks were known, so that K_th alone was set."""
     n_searched: int
-    held_out: Table
+    held_out: ScoreTable
     faults: list[str]
 
     def verdict(self) -> str:
@@ -176,11 +176,11 @@ class Search:
             label = MEASURES[self._measure].label
             raise InputError(f"{label} is undefined on these files: they hold too little speech.")
         best = int(gains.mean(axis=0).argmax())
-        return tried[0 if must_be_clear and not Estimate.of(gains[:, best]).low > 0 else best]
+        return tried[0 if must_be_clear and not MeanEstimate.of(gains[:, best]).low > 0 else best]
 
     def _table(
         self, step: str, entries: Sequence[Entry], ours: Mapping[str, Settings], which: str
-    ) -> Table:
+    ) -> ScoreTable:
         jobs = [(entry, {INPUT: None, **ours}, self._names) for entry in entries]
         rows = []
         for entry, own in self._run(step, "scoring:score", jobs):
@@ -191,7 +191,7 @@ class Search:
                 self._fail(entry, too_few_channels(entry.name, ours[BEFORE]))
         if not rows:
             raise InputError(f"None of the recordings {which} can be scored.")
-        return Table(rows, ours, self._names)
+        return ScoreTable(rows, ours, self._names)
 
     def _run(self, step: str, task: str, jobs: Sequence[Job]) -> Iterator[tuple[Entry, Any]]:
         def progress(count: int) -> None:

@@ -18,7 +18,7 @@ from bssgui.runtime.jobs.threads import Notices, Worker
 from bssgui.runtime.sets.crew import Crew, Job
 from bssgui.runtime.sets.journal import digest
 from bssgui.runtime.sets.pairing import Entry, Folders, Pairing, pair_up
-from bssgui.runtime.sets.rows import INPUT, OUTPUT, Row, too_few_channels
+from bssgui.runtime.sets.rows import INPUT, OUTPUT, ScoredFile, too_few_channels
 from bssgui.runtime.tuning.measures import OF_FILES, Known, measures_for
 from bssgui.runtime.tuning.tradeoff import Grid, grid_of
 
@@ -41,12 +41,12 @@ class Scored(NamedTuple):
 
     settings: Settings
     marks: tuple[Span, ...] | None
-    before: Row | None = None
-    after: Row | None = None
+    before: ScoredFile | None = None
+    after: ScoredFile | None = None
     fault: str = ""
 
 
-class Survey(Worker):
+class SetSurvey(Worker):
     """Works in other processes on the newest request, and keeps the answers to the last few."""
 
     def __init__(self, notices: Notices, folders: Folders, request: Request) -> None:
