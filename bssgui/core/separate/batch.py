@@ -32,7 +32,7 @@ _LONG_FRAME = 3  # The second pass's frames, in the first's.
 _FIRST_REACH_HERTZ, _SECOND_REACH_HERTZ = 10, 5
 _GUIDE_REACH_HERTZ = 1
 _SWEEPS = 2  # Over all outputs, for each set of weights.
-_REPAIRS = 1, 5  # When this many updates of the first pass are left.
+_REPAIRS = 1, 5, 9  # When this many updates of the first pass are left.
 _SEAT_PASSES, _SEAT_FRAMES = 4, 32
 
 
@@ -111,7 +111,7 @@ def _seat(
         seats.learn_field(heard)
     for number in range(_SEAT_PASSES):
         seats.update(places)
-        seats.forget(slice(None))
+        seats.forget()
         for heard in thinned:
             seats.learn(heard, *seats.masks(heard))
         progress((number + 1) / _SEAT_PASSES)
@@ -134,7 +134,7 @@ def _first_pass(
     for step in range(iterations):
         outputs.steer(sparse_weights(relative_power(outputs.planes, n_sources), reach), _SWEEPS)
         if iterations - step in _REPAIRS and n_sources > 1:
-            list(repair_permutation(outputs, traits, bin_hertz))
+            list(repair_permutation(outputs, traits, bin_hertz, afresh=False))
         progress(0.2 + 0.8 * (step + 1) / iterations)
     return Demixer(framing, outputs.filters(n_sources))
 

@@ -77,7 +77,7 @@ class LiveDemixer(Demixer):
     def _learn(self) -> Iterator[None]:
         """Improve the filters in place, in steps of about equal cost."""
         work, memory, n_talkers = self._work, self._memory, self.n_talkers
-        n_channels, is_first = self.filters.shape[1], True
+        n_channels = self.filters.shape[1]
         while True:
             work.planes[:] = memory.frames.planes
             work.set_probes(memory.energy.sum(axis=0), n_talkers)
@@ -86,13 +86,13 @@ class LiveDemixer(Demixer):
             elif n_talkers < n_channels:
                 work.start_from_strongest()
             yield
-            yield from self._improve(work, is_first)
-            self.filters[:n_talkers], is_first = work.filters(n_talkers), False
+            yield from self._improve(work, self._n_frames < self._hasty_until)
+            self.filters[:n_talkers] = work.filters(n_talkers)
             self._demixing = work.demixing() * work.probe  # The probes follow any change of level.
             self._demixing[~self.filters.any(axis=(0, 1))] = np.eye(n_channels)
             yield
 
-    def _improve(self, work: Outputs, is_first: bool) -> Iterator[None]:
+    def _improve(self, work: Outputs, is_hasty: bool) -> Iterator[None]:
         for _ in range(_UPDATES):
             work.steer(broadband_weights(frame_power(work.planes, self.n_talkers)), _SWEEPS)
             yield
@@ -131,13 +131,13 @@ class GuidedDemixer(LiveDemixer):
         self._guide[..., slot] = shares.T[nearest] * power[:, None]
         self._memory.levels[slot] = powers.sum(axis=1)
 
-    def _improve(self, work: Outputs, is_first: bool) -> Iterator[None]:
+    def _improve(self, work: Outputs, is_hasty: bool) -> Iterator[None]:
         n_talkers, reach = self.n_talkers, _REACH_HERTZ / self._bin_hertz
         guide = self._guide[:, :n_talkers].copy()
         guide[..., np.flatnonzero(self._memory.times < 0)] = 0
         guide *= guide.shape[2] / (guide.sum(axis=2, keepdims=True) + np.float32(1e-30))
         guide += np.float32(FLOOR)
-        if is_first:
+        if is_hasty:
             work.steer(sparse_weights(guide.copy(), reach), 2 * _SWEEPS)
         yield
         for _ in range(_UPDATES):
@@ -147,6 +147,6 @@ class GuidedDemixer(LiveDemixer):
             work.steer(local_weights(np.sqrt(power, out=power), reach), _SWEEPS)
             yield
         self._n_rounds += 1
-        if n_talkers > 1 and (is_first or self._n_rounds % _REPAIR_ROUNDS == 0):
+        if n_talkers > 1 and (is_hasty or self._n_rounds % _REPAIR_ROUNDS == 0):
             traits = guide_traits(guide, self._bin_hertz)
-            yield from repair_permutation(work, traits, self._bin_hertz, is_first)
+            yield from repair_permutation(work, traits, self._bin_hertz, is_hasty)

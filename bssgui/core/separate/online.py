@@ -72,11 +72,12 @@ class Refined:
         return self._polisher.polish(samples)
 
     def _welcome(self, track: int) -> None:
+        """Every seat starts again, since the others have been learning the newcomer's voice."""
         seats, heard = self._seats, Heard.joined([*self._recent])
-        seats.forget(slice(track, track + 1))
+        seats.forget()
         for _ in range(_NEWCOMER_PASSES):
             seats.update(self._places)
-            seats.forget(slice(track, track + 1))
+            seats.forget()
             masks, distances = seats.masks(heard)
             seats.learn(heard, masks, distances)
         seats.update(self._places)

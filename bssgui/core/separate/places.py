@@ -106,7 +106,9 @@ class Evidence:
         whole[..., round(self.hertz[0] / step) :][..., : len(self.hertz)] = cross.swapaxes(1, 2)
         reach = round(_LONGEST_DELAY * _LAG_POINTS * step)
         lags = np.arange(-reach, reach + 1)
-        return lags[fft.irfft(whole)[..., lags].argmax(axis=-1)] / (_LAG_POINTS * step)
+        # A voice repeats itself a pitch period later, so a long delay needs a clearly higher peak.
+        peaks = fft.irfft(whole)[..., lags] * (1 - abs(lags) / (2 * reach))
+        return lags[peaks.argmax(axis=-1)] / (_LAG_POINTS * step)
 
     def best_guess(self, explained: np.ndarray, n_tries: int) -> np.ndarray:
         """Of the places that single frames point to, the one that adds most to their scores."""

@@ -20,7 +20,7 @@ from bssgui.core.stft import Framing
 # A place counts as this many points, blurred by this much of the sound from everywhere.
 _PLACE_POINTS, _BLUR = 5, 0.3
 _MISMATCH, _BEAM_LOADING = 0.03, 1e-4
-_GROUP_BINS = 16
+_GROUP_BINS, _TRACE = 16, 0.05
 _OVER_NOISE = np.float32(2)
 
 
@@ -111,8 +111,10 @@ class Seats:
         accumulate(self._shapes[-1], keep, 1 / (heard.power + np.float32(1e-30)), heard.vectors)
         accumulate(self._sounds[-1], keep, 1 - heard.speech, heard.vectors)
 
-    def forget(self, seats: slice) -> None:
-        self._shapes[:-1][seats] = self._sounds[:-1][seats] = 0
+    def forget(self) -> None:
+        """Go back to the places. A trace of the sound stays, for the beam of a silent talker."""
+        self._shapes[:-1] = 0
+        self._sounds[:-1] *= _TRACE
 
     def update(self, places: np.ndarray) -> None:
         """Make the masks and beams from what has been learnt."""
