@@ -38,7 +38,7 @@ def test_save_copy_and_undo_act_on_the_tab_that_is_shown(window, answers, statio
     words[words.index("-o") + 1] = str(tmp_path / "again.wav")
     assert main(words[1:]) == 0
     saved, again = (soundfile.read(tmp_path / name)[0] for name in ("saved.wav", "again.wav"))
-    assert saved.shape[1] == 2
+    assert saved.ndim == 1, "One person talks."
     assert np.array_equal(saved, again)
 
 

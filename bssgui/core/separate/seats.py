@@ -22,6 +22,7 @@ _PLACE_POINTS, _BLUR = 5, 0.3
 _MISMATCH, _BEAM_LOADING = 0.03, 1e-4
 _GROUP_BINS, _TRACE = 16, 0.05
 _OVER_NOISE = np.float32(2)
+_SILENCE = np.float32(1e-13)  # Far above what `accumulate` adds, which is no covariance.
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,7 @@ class Seats:
         self._roots = inverse_roots(shapes, (_BLUR * _MISMATCH * share + 1e-4) / n_channels)
         self._log_scales = 2 * np.log(self._roots[:, diagonal, diagonal, 0]).sum(axis=1)
         total = (self._sounds[:n_seats].sum(axis=0) + self._sounds[-1])[None]
-        scale = 1 / (_trace(total) + np.float32(1e-20))
+        scale = 1 / (_trace(total) + _SILENCE)
         root = inverse_roots(total * scale, np.full_like(scale, _BEAM_LOADING / n_channels))
         root = root[0, :, :, 0] + 1j * root[0, :, :, 1]
         cross = (self._sounds[:n_seats, :, 0, 0] + 1j * self._sounds[:n_seats, :, 0, 1]) * scale
