@@ -62,7 +62,7 @@ def test_eight_microphones_do_not_overfit():
         pytest.param(lambda audio: (audio * 32767).astype(np.int16), id="integers"),
         pytest.param(lambda audio: audio + np.float32([0.2, -0.1]), id="offset"),
         pytest.param(lambda audio: audio * np.float32([1, 0.1]), id="unequal gains"),
-        pytest.param(lambda audio: audio * np.float32([0.25, 1]), id="faint first microphone"),
+        pytest.param(lambda audio: audio * np.float32([0.2, 1]), id="faint first microphone"),
         pytest.param(lambda audio: np.pad(audio, ((300 * 1024, 0), (0, 0))), id="late start"),
     ],
 )

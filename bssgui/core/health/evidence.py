@@ -35,6 +35,7 @@ _STATIC, _CRACK, _STEADY, _UNEVEN = _ratio(10), _ratio(20), _ratio(6), _ratio(5)
 _FAINT, _LEAD, _CHANGE = _ratio(20), _ratio(12), _ratio(10)
 _AUDIBLE, _HARMFUL = _ratio(-20), _ratio(-10)  # Against all that another channel holds.
 _PAUSE, _TRACE = _ratio(-15), _ratio(-40)
+_MOST_GAIN = _ratio(18)  # Beyond this, a lead is a voice of its own however both channels rise.
 _FALL_FRAMES = 4
 _LIVELIER_DB = 0.7
 _AGREEMENT, _COHERENT, _INCOHERENT = 0.6, 0.5, 0.3
@@ -155,7 +156,10 @@ class Comparer:
         earlier: np.ndarray,
     ) -> Frame:
         speech, low, treble = (bands[..., part].sum(axis=2) for part in (_SPEECH, _LOW, _TREBLE))
-        leads = _exceeds(low, _LEAD * low)
+        # A channel that has risen as far from its own floor hears the same, with less gain.
+        rise = speech / (floor + 1e-12 * speech + 1e-30)
+        is_more_than_gain = _exceeds(rise, _STEADY * rise) | _exceeds(low, _MOST_GAIN * low)
+        leads = _exceeds(low, _LEAD * low) & is_more_than_gain
         hisses = treble > _LEAST_TREBLE_SHARE * bands.sum(axis=2)
         voiced = leads.any(axis=2) & (speech > _CHANGE * floor)
         swells = voiced & ~hisses
