@@ -127,7 +127,8 @@ def write_tracks(
 ) -> list[str]:
     with AudioWriter(path, rate, len(order)) as writer:
         for piece in pieces:
-            writer.write(piece.take(order, axis=1))
+            for start in range(0, len(piece), rate):  # A whole recording comes as one piece.
+                writer.write(piece[start : start + rate].take(order, axis=1))
     return writer.messages
 
 
